@@ -31,24 +31,34 @@ linters:
         - name: dot-imports
           arguments:
             - allowedPackages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
-    # Data goes one way, so imports do too.
+    # Data goes one way, so imports do too. A folder's rule holds for its part of internal/.
     depguard:
       rules:
         msgr:
           files: ["**/msgr/**"]
           deny:
             - pkg: github.com/rdmactl/rdmactl/agent
+            - pkg: github.com/rdmactl/rdmactl/internal/agent
             - pkg: github.com/rdmactl/rdmactl/spec
+            - pkg: github.com/rdmactl/rdmactl/internal/spec
             - pkg: github.com/rdmactl/rdmactl/runner
+            - pkg: github.com/rdmactl/rdmactl/internal/runner
         agent:
           files: ["**/agent/**"]
           deny:
             - pkg: github.com/rdmactl/rdmactl/spec
+            - pkg: github.com/rdmactl/rdmactl/internal/spec
             - pkg: github.com/rdmactl/rdmactl/runner
+            - pkg: github.com/rdmactl/rdmactl/internal/runner
         spec:
           files: ["**/spec/**"]
           deny:
             - pkg: github.com/rdmactl/rdmactl/runner
+            - pkg: github.com/rdmactl/rdmactl/internal/runner
+        outsiders:
+          files: ["**/fixtures/**", "**/examples/**"]
+          deny:
+            - pkg: github.com/rdmactl/rdmactl/internal
         hcl:
           files: ["!**/spec/**"]
           deny:

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -12,9 +15,9 @@ import (
 // terminus of one, or both.
 type end struct {
 	traffic  *trafficRun
-	link     msgr.Link
-	writer   msgr.Writer // only for write_flush
-	raw      *rawEnd     // only for bare verbs
+	link     endpoint.Link
+	writer   endpoint.Writer // only for write_flush
+	raw      *rawEnd         // only for bare verbs
 	origin   *origin
 	terminus *terminus
 	corrupt  int64
@@ -55,23 +58,23 @@ func (e *end) Advance(now time.Duration) time.Duration {
 	return again
 }
 
-func (e *end) writeAndFlush(m msgr.Message) {
+func (e *end) writeAndFlush(m endpoint.Message) {
 	bulk := m
-	bulk.Kind, m.Length = msgr.Bulk, len(flushRequest{})
-	e.writer.Write(bulk, e.traffic.targetOffset(m.Seq))
+	bulk.Kind, m.Length = endpoint.Bulk, len(flushRequest{})
+	e.writer.Write(bulk, e.traffic.TargetOffset(m.Seq))
 	e.link.Send(m)
 }
 
 func (e *end) consume(now time.Duration) (again time.Duration) {
 	for !e.traffic.faults.pausesReceiver() {
 		f := e.link.Peek()
-		var failure *msgr.Failure
+		var failure *endpoint.Failure
 		switch {
 		case f == nil:
 			return msgr.Never
-		case f.Kind == msgr.Reply && e.origin != nil && e.traffic.replies:
+		case f.Kind == endpoint.Reply && e.origin != nil && e.traffic.replies:
 			failure = e.takeReply(f, now)
-		case f.Kind == msgr.Request && e.terminus != nil:
+		case f.Kind == endpoint.Request && e.terminus != nil:
 			if until := e.terminus.occupy(f, e.traffic.ConsumeTime, now); until > now {
 				return until
 			}
@@ -91,7 +94,7 @@ func (e *end) consume(now time.Duration) (again time.Duration) {
 	return msgr.Never
 }
 
-func (e *end) fail(failure *msgr.Failure) {
+func (e *end) fail(failure *endpoint.Failure) {
 	if failure.Cause == msgr.CauseCorruption {
 		e.corrupt++
 	}
@@ -100,7 +103,7 @@ func (e *end) fail(failure *msgr.Failure) {
 
 // occupy says until when the consumer is busy with a fragment. The time that a
 // message takes is spent on its last fragment.
-func (t *terminus) occupy(f *msgr.Fragment, consumeTime, now time.Duration) time.Duration {
+func (t *terminus) occupy(f *endpoint.Fragment, consumeTime, now time.Duration) time.Duration {
 	if !f.Warmup {
 		t.meter.active.From = min(t.meter.active.From, now)
 	}
@@ -110,9 +113,9 @@ func (t *terminus) occupy(f *msgr.Fragment, consumeTime, now time.Duration) time
 	return t.busyUntil
 }
 
-func (e *end) takeRequest(f *msgr.Fragment, now time.Duration) *msgr.Failure {
+func (e *end) takeRequest(f *endpoint.Fragment, now time.Duration) *endpoint.Failure {
 	t, run := e.terminus, e.traffic
-	var failure *msgr.Failure
+	var failure *endpoint.Failure
 	if e.writer != nil {
 		failure = e.takeFlush(f)
 	} else {
@@ -135,13 +138,13 @@ func (e *end) takeRequest(f *msgr.Fragment, now time.Duration) *msgr.Failure {
 		t.meter.messages++
 	}
 	if run.replies {
-		e.link.Send(msgr.Message{Kind: msgr.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)})
+		e.link.Send(endpoint.Message{Kind: endpoint.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)})
 	}
 	run.faults.delivered(1, now)
 	return nil
 }
 
-func (e *end) takeReply(f *msgr.Fragment, now time.Duration) *msgr.Failure {
+func (e *end) takeReply(f *endpoint.Fragment, now time.Duration) *endpoint.Failure {
 	o := e.origin
 	if f.Seq >= o.submitted {
 		return corruptf(f, "answers no request")
@@ -158,7 +161,7 @@ func (e *end) takeReply(f *msgr.Fragment, now time.Duration) *msgr.Failure {
 
 // check compares a fragment with what the script says. due is the sequence
 // number that must come next, except among datagrams.
-func (e *end) check(f *msgr.Fragment, s *script, due uint64) *msgr.Failure {
+func (e *end) check(f *endpoint.Fragment, s *script, due uint64) *endpoint.Failure {
 	if length := s.size(f.Seq); f.Seq != due || f.Length != length {
 		if failure := e.checkEnvelope(f, due, length); failure != nil {
 			return failure
@@ -170,9 +173,9 @@ func (e *end) check(f *msgr.Fragment, s *script, due uint64) *msgr.Failure {
 	return e.checkBytes(f, s.start(f.Seq), f.Offset, f.Data)
 }
 
-func (e *end) checkEnvelope(f *msgr.Fragment, due uint64, length int) *msgr.Failure {
+func (e *end) checkEnvelope(f *endpoint.Fragment, due uint64, length int) *endpoint.Failure {
 	switch {
-	case f.Seq != due && e.traffic.Pattern != PatternDatagram:
+	case f.Seq != due && e.traffic.Pattern != task.PatternDatagram:
 		return corruptf(f, "arrived when %d was due, so one was lost, repeated or reordered", due)
 	case f.Length != length:
 		return corruptf(f, "has %d bytes, and %d were sent", f.Length, length)
@@ -180,7 +183,7 @@ func (e *end) checkEnvelope(f *msgr.Fragment, due uint64, length int) *msgr.Fail
 	return nil
 }
 
-func (e *end) checkBytes(f *msgr.Fragment, start, offset int, data []byte) *msgr.Failure {
+func (e *end) checkBytes(f *endpoint.Fragment, start, offset int, data []byte) *endpoint.Failure {
 	if !e.traffic.Verify {
 		return nil
 	}
@@ -192,29 +195,29 @@ func (e *end) checkBytes(f *msgr.Fragment, start, offset int, data []byte) *msgr
 	return corruptf(f, "has %#02x at byte %d, and %#02x was sent", data[wrong], offset+wrong, sent[0])
 }
 
-func corruptf(f *msgr.Fragment, format string, args ...any) *msgr.Failure {
+func corruptf(f *endpoint.Fragment, format string, args ...any) *endpoint.Failure {
 	kind := "message"
-	if f.Kind == msgr.Reply {
+	if f.Kind == endpoint.Reply {
 		kind = "reply"
 	}
-	return msgr.Failf(msgr.CauseCorruption, "%s %d %s", kind, f.Seq, fmt.Sprintf(format, args...))
+	return endpoint.Failf(msgr.CauseCorruption, "%s %d %s", kind, f.Seq, fmt.Sprintf(format, args...))
 }
 
 // Payload gives the bytes of a message that this end sends.
-func (e *end) Payload(m *msgr.Message, offset, length int) ([]byte, verbs.SGE) {
+func (e *end) Payload(m *endpoint.Message, offset, length int) ([]byte, verbs.SGE) {
 	switch {
-	case m.Kind == msgr.Reply:
+	case m.Kind == endpoint.Reply:
 		return e.traffic.pattern.piece(e.terminus.replies.start(m.Seq)+offset, length)
-	case m.Kind == msgr.Request && e.writer != nil:
-		e.flush = newFlushRequest(e.traffic.targetOffset(m.Seq), e.origin.requests.size(m.Seq))
+	case m.Kind == endpoint.Request && e.writer != nil:
+		e.flush = newFlushRequest(e.traffic.TargetOffset(m.Seq), e.origin.requests.size(m.Seq))
 		return e.flush[offset : offset+length], verbs.SGE{}
 	}
 	return e.traffic.pattern.piece(e.origin.requests.start(m.Seq)+offset, length)
 }
 
 // Sent finishes a message that gets no reply.
-func (e *end) Sent(m *msgr.Message, now time.Duration) {
-	if e.traffic.replies || m.Kind == msgr.Bulk {
+func (e *end) Sent(m *endpoint.Message, now time.Duration) {
+	if e.traffic.replies || m.Kind == endpoint.Bulk {
 		return
 	}
 	if e.raw != nil && e.traffic.Verify {
@@ -227,10 +230,10 @@ func (e *end) Sent(m *msgr.Message, now time.Duration) {
 }
 
 // Lost gives up on a datagram.
-func (e *end) Lost(m *msgr.Message, now time.Duration) { e.origin.giveUp(m, now) }
+func (e *end) Lost(m *endpoint.Message, now time.Duration) { e.origin.giveUp(m, now) }
 
-func (e *end) sample(ledger *msgr.Ledger) EndSample {
-	s := EndSample{
+func (e *end) sample(ledger *msgr.Ledger) control.EndSample {
+	s := control.EndSample{
 		Posts: ledger.Totals.Posts, Credits: ledger.Credits.Held,
 		SendsInFlight: ledger.SendsInFlight, ReceivesPosted: ledger.ReceivesPosted,
 	}
@@ -265,11 +268,11 @@ func (e *end) lastMoved() (at time.Duration) {
 	return at
 }
 
-func (e *end) report(now time.Duration) (r EndReport, active Span) {
-	r.Corrupt, r.Warmup, active = e.corrupt, e.warmup, NoSpan()
+func (e *end) report(now time.Duration) (r control.EndReport, active control.Span) {
+	r.Corrupt, r.Warmup, active = e.corrupt, e.warmup, control.NoSpan()
 	if o := e.origin; o != nil {
 		r.Behind = o.conclude(now)
-		r.Sent, r.Lost, r.Latency, r.Outbound = o.sent, o.lost, o.latency.latency(), o.meter.progress(now, &e.traffic.times)
+		r.Sent, r.Lost, r.Latency, r.Outbound = o.sent, o.lost, o.latency.Percentiles(), o.meter.progress(now, &e.traffic.times)
 		active = active.Union(o.meter.active)
 	}
 	if t := e.terminus; t != nil {

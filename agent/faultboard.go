@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -45,8 +47,8 @@ type impairment struct {
 }
 
 type faultState struct {
-	Fault
-	record  FaultRecord
+	task.Fault
+	record  control.FaultRecord
 	active  bool
 	began   time.Duration
 	fireAt  time.Duration // Never while it waits for messages, or has fired for good
@@ -57,7 +59,7 @@ type faultState struct {
 	command chan struct{} // closed when its latest command has ended
 }
 
-func newFaultBoard(faults []Fault, p platform, changed func()) *faultBoard {
+func newFaultBoard(faults []task.Fault, p platform, changed func()) *faultBoard {
 	if len(faults) == 0 {
 		return nil
 	}
@@ -91,7 +93,7 @@ func (b *faultBoard) update(change func(f *faultState)) {
 // A kill waits for the start itself, or the case would have no figures to show it.
 func (b *faultBoard) arm(warmup, now time.Duration) {
 	b.update(func(f *faultState) {
-		if warmup == 0 && f.At == 0 && !f.waiting && f.Kind != FaultKillAgent {
+		if warmup == 0 && f.At == 0 && !f.waiting && f.Kind != task.FaultKillAgent {
 			b.fire(f, now)
 			f.fireAt, f.healAt = msgr.Never, msgr.Never
 		}
@@ -182,15 +184,15 @@ func (b *faultBoard) heal(f *faultState, now time.Duration) {
 }
 
 // spans is the record's spans and, if the fault is in force, the current one.
-func (b *faultBoard) spans(f *faultState, now time.Duration) []Span {
+func (b *faultBoard) spans(f *faultState, now time.Duration) []control.Span {
 	if !f.active || b.start == msgr.Never || len(f.record.Spans) == maxFaultSpans {
 		return f.record.Spans
 	}
-	return append(slices.Clip(f.record.Spans), Span{From: max(0, f.began-b.start), To: max(0, now-b.start)})
+	return append(slices.Clip(f.record.Spans), control.Span{From: max(0, f.began-b.start), To: max(0, now-b.start)})
 }
 
 // runCommand runs a fault's commands one after another, off the poller.
-func (b *faultBoard) runCommand(f *faultState, run func(*Fault) error) {
+func (b *faultBoard) runCommand(f *faultState, run func(*task.Fault) error) {
 	previous, done := f.command, make(chan struct{})
 	f.command = done
 	b.commands.Go(func() {
@@ -245,12 +247,12 @@ func (b *faultBoard) publish() {
 
 func (b *faultBoard) impair(link impairment) {
 	if err := b.platform.impair(link); err != nil {
-		b.blame(err, FaultDrop, FaultDelay, FaultLinkDown)
+		b.blame(err, task.FaultDrop, task.FaultDelay, task.FaultLinkDown)
 	}
 }
 
 // blame puts an error down to the faults of those kinds that have fired.
-func (b *faultBoard) blame(err error, kinds ...FaultKind) {
+func (b *faultBoard) blame(err error, kinds ...task.FaultKind) {
 	for i := range b.faults {
 		if f := &b.faults[i]; f.record.Fired > 0 && slices.Contains(kinds, f.Kind) {
 			f.fail(err)
@@ -261,30 +263,30 @@ func (b *faultBoard) blame(err error, kinds ...FaultKind) {
 func (b *faultBoard) breakFailed(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.blame(err, FaultQPError)
+	b.blame(err, task.FaultQPError)
 }
 
-func (e *faultEffects) add(f *Fault) {
+func (e *faultEffects) add(f *task.Fault) {
 	switch f.Kind {
-	case FaultPauseReceiver:
+	case task.FaultPauseReceiver:
 		e.paused = true
-	case FaultDelayCompletions:
+	case task.FaultDelayCompletions:
 		e.completionDelay += f.By
-	case FaultDrop:
+	case task.FaultDrop:
 		e.link.dropRatio = 1 - (1-e.link.dropRatio)*(1-f.Ratio)
-	case FaultDelay:
+	case task.FaultDelay:
 		e.link.delay += f.By
-	case FaultLinkDown:
+	case task.FaultLinkDown:
 		e.link.dropRatio = 1
-	case FaultQPError:
+	case task.FaultQPError:
 		e.broken = true
-	case FaultKillAgent:
+	case task.FaultKillAgent:
 		e.dead = true
 	}
 }
 
 // describe fills in a sample's account of the faults.
-func (b *faultBoard) describe(s *Sample) {
+func (b *faultBoard) describe(s *control.Sample) {
 	if b == nil {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -20,12 +21,9 @@ func newFlushRequest(offset, length int) (r flushRequest) {
 	return r
 }
 
-// targetOffset is the slot of the target area that a request writes to.
-func (w *Workload) targetOffset(seq uint64) int { return int(seq%uint64(w.Depth)) * w.Sizes.Largest() }
-
 // takeFlush takes part of a flush request. Once it is whole, the range that it
 // names is checked and made durable.
-func (e *end) takeFlush(f *msgr.Fragment) *msgr.Failure {
+func (e *end) takeFlush(f *endpoint.Fragment) *endpoint.Failure {
 	t, run := e.terminus, e.traffic
 	if failure := e.checkEnvelope(f, uint64(t.delivered), len(t.flush)); failure != nil {
 		return failure
@@ -33,7 +31,7 @@ func (e *end) takeFlush(f *msgr.Fragment) *msgr.Failure {
 	if copy(t.flush[f.Offset:], f.Data); !f.Last() {
 		return nil
 	}
-	offset, length := run.targetOffset(f.Seq), t.requests.size(f.Seq)
+	offset, length := run.TargetOffset(f.Seq), t.requests.size(f.Seq)
 	if t.flush != newFlushRequest(offset, length) {
 		return corruptf(f, "asks to flush a range other than the %d bytes at %d that were written", length, offset)
 	}
@@ -41,8 +39,8 @@ func (e *end) takeFlush(f *msgr.Fragment) *msgr.Failure {
 	if failure := e.checkBytes(f, t.requests.start(f.Seq), 0, data); failure != nil || run.store == nil {
 		return failure
 	}
-	if err := run.store.persist(data, int64(t.flow)*int64(run.targetSize())+int64(offset)); err != nil {
-		return msgr.Failf(msgr.CauseWorkRequestError, "flush %d could not be made durable: %v", f.Seq, err)
+	if err := run.store.persist(data, int64(t.flow)*int64(run.TargetSize())+int64(offset)); err != nil {
+		return endpoint.Failf(msgr.CauseWorkRequestError, "flush %d could not be made durable: %v", f.Seq, err)
 	}
 	return nil
 }
@@ -65,7 +63,7 @@ type store struct{ file *os.File }
 func openStore(path string) (*store, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err == nil {
-		if err = claim(file); err != nil {
+		if err = markAsOurs(file); err != nil {
 			err = errors.Join(err, file.Close())
 		}
 	}
@@ -75,7 +73,7 @@ func openStore(path string) (*store, error) {
 	return &store{file}, nil
 }
 
-func claim(file *os.File) error {
+func markAsOurs(file *os.File) error {
 	if info, err := file.Stat(); err != nil {
 		return err
 	} else if !info.Mode().IsRegular() {

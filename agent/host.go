@@ -1,3 +1,5 @@
+// Package agent is what runs on one host: it opens the device, runs the traffic
+// it was sent, and reports. Other programs need only RegisterWrapper.
 package agent
 
 import (
@@ -10,9 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/trace"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/trace"
 )
 
 // maxEvents bounds the asynchronous events that a case keeps.
@@ -21,7 +25,7 @@ const maxEvents = 64
 // host is the Agent behind both a real process and a simulated one.
 type host struct {
 	platform platform
-	setup    Setup
+	setup    control.Setup
 	device   verbs.Device
 	trace    *traceBuffer // nil unless the device is traced
 	run      *caseRun     // nil between cases
@@ -32,7 +36,7 @@ type host struct {
 
 // caseRun is one run of a case on this host.
 type caseRun struct {
-	job      Job
+	job      control.Job
 	traffic  []*trafficRun
 	programs programSet
 	faults   *faultBoard
@@ -62,7 +66,7 @@ func (r *caseRun) faultsChanged() {
 	r.wake()
 }
 
-func (h *host) Open(_ context.Context, setup Setup) (info verbs.Info, err error) {
+func (h *host) Open(_ context.Context, setup control.Setup) (info verbs.Info, err error) {
 	if h.device != nil {
 		return info, errors.New("the device is already open")
 	}
@@ -89,7 +93,7 @@ func (h *host) current() (*caseRun, error) {
 	if h.doomed {
 		_ = h.release() // nobody is left to tell
 		h.platform.die()
-		return nil, fmt.Errorf("%w: its process was killed", ErrLost)
+		return nil, fmt.Errorf("%w: its process was killed", control.ErrLost)
 	}
 	if h.run == nil {
 		return nil, errors.New("no case is prepared")
@@ -97,14 +101,14 @@ func (h *host) current() (*caseRun, error) {
 	return h.run, nil
 }
 
-func (h *host) Prepare(_ context.Context, job Job) (Offers, error) {
+func (h *host) Prepare(_ context.Context, job control.Job) (control.Offers, error) {
 	if h.device == nil || h.run != nil {
 		return nil, errors.New("the agent is not ready for a case")
 	}
 	r := &caseRun{job: job, stopped: msgr.Never}
 	r.faults = newFaultBoard(job.Faults, h.platform, r.faultsChanged)
 	h.run = r
-	offers := make(Offers, len(job.Traffic))
+	offers := make(control.Offers, len(job.Traffic))
 	for i := range job.Traffic {
 		t := &trafficRun{Traffic: &r.job.Traffic[i], times: notStarted, faults: r.faults}
 		r.traffic = append(r.traffic, t)
@@ -121,7 +125,7 @@ func (h *host) Prepare(_ context.Context, job Job) (Offers, error) {
 
 // Connect takes the traffics in the case's order, as every host does, so no two
 // hosts wait for each other.
-func (h *host) Connect(ctx context.Context, offers Offers) ([]Connected, error) {
+func (h *host) Connect(ctx context.Context, offers control.Offers) ([]control.Connected, error) {
 	r, err := h.current()
 	if err != nil {
 		return nil, err
@@ -129,7 +133,7 @@ func (h *host) Connect(ctx context.Context, offers Offers) ([]Connected, error) 
 	if len(offers) != len(r.traffic) {
 		return nil, fmt.Errorf("offers came for %d traffics of %d", len(offers), len(r.traffic))
 	}
-	connected := make([]Connected, len(r.traffic))
+	connected := make([]control.Connected, len(r.traffic))
 	errs := make([]error, len(r.traffic))
 	connect := func(i int) {
 		t, began := r.traffic[i], h.platform.now()
@@ -201,7 +205,7 @@ func (h *host) Start(_ context.Context, at time.Duration) error {
 		return err
 	}
 	r.start = max(at, h.platform.now())
-	times := r.job.times(r.start)
+	times := timesOf(&r.job, r.start)
 	r.faults.begin(times)
 	for i, d := range r.running() {
 		d.do(func() {
@@ -215,12 +219,12 @@ func (h *host) Start(_ context.Context, at time.Duration) error {
 	return nil
 }
 
-func (h *host) Sample(context.Context) (Sample, error) {
+func (h *host) Sample(context.Context) (control.Sample, error) {
 	r, err := h.current()
 	if err != nil {
-		return Sample{}, err
+		return control.Sample{}, err
 	}
-	s := Sample{Traffic: make([][]EndSample, len(r.traffic))}
+	s := control.Sample{Traffic: make([][]control.EndSample, len(r.traffic))}
 	for p, d := range r.running() {
 		d.do(func() {
 			for i := p; i < len(r.traffic); i += len(r.pollers) {
@@ -229,7 +233,7 @@ func (h *host) Sample(context.Context) (Sample, error) {
 					s.LastMoved = max(s.LastMoved, e.lastMoved()-r.start)
 				}
 				if trouble := r.traffic[i].endpoint.Trouble(); trouble != nil {
-					s.Trouble = append(s.Trouble, Trouble{Trouble: *trouble, Traffic: i})
+					s.Trouble = append(s.Trouble, control.Trouble{Trouble: *trouble, Traffic: i})
 					s.Trouble[len(s.Trouble)-1].At -= r.start
 				}
 			}
@@ -241,7 +245,7 @@ func (h *host) Sample(context.Context) (Sample, error) {
 	r.faults.describe(&s)
 	h.platform.describe(&s)
 	for i, record := range s.Faults {
-		h.doomed = h.doomed || record.Fired > 0 && r.job.Faults[i].Kind == FaultKillAgent
+		h.doomed = h.doomed || record.Fired > 0 && r.job.Faults[i].Kind == task.FaultKillAgent
 	}
 	return s, nil
 }
@@ -276,7 +280,7 @@ func (h *host) stop(r *caseRun) {
 	r.stopped = h.platform.now()
 }
 
-func (h *host) Report(ctx context.Context) (report Report, err error) {
+func (h *host) Report(ctx context.Context) (report control.Report, err error) {
 	r, err := h.current()
 	if err != nil {
 		return report, err
@@ -333,7 +337,7 @@ func (h *host) Trace(context.Context) ([]byte, error) {
 }
 
 // close frees the case, if there is one, and the device.
-func (h *host) close() error {
+func (h *host) Close() error {
 	err := h.release()
 	if h.device != nil {
 		err = errors.Join(err, h.device.Close())

@@ -12,54 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
-
-// Health is what would keep an open device from carrying a case. It is cheap to take.
-type Health struct {
-	// Memlock is the most that the agent may lock, or nil if no limit binds it.
-	Memlock *int64
-	Network Network
-}
-
-// Network says how a device stands to the agent's network namespace.
-type Network int
-
-// The states of a network.
-const (
-	NetworkUsable Network = iota
-	// NetworkApart is Soft-RoCE on an interface that the agent cannot see. Verbs
-	// may work, and sockets on its addresses do not.
-	NetworkApart
-	// NetworkDeaf is Soft-RoCE on an interface of a namespace where it does not listen.
-	NetworkDeaf
-)
-
-// Port is one port of an RDMA device, as the kernel shows it.
-type Port struct {
-	Device    string `json:"device"`
-	Number    int    `json:"port"`
-	State     string `json:"state"` // such as ACTIVE or DOWN
-	LinkLayer string `json:"link_layer"`
-	Rate      string `json:"rate"`
-	NUMANode  *int   `json:"numa_node"`
-	Netdev    string `json:"netdev,omitempty"`
-	NetdevMTU *int   `json:"netdev_mtu"`
-	GIDs      []GID  `json:"gids"`
-}
-
-// GID is a filled slot of a port's table.
-type GID struct {
-	Index   int        `json:"index"`
-	Address netip.Addr `json:"address"`
-	Type    string     `json:"type"`
-}
-
-// OpenError is that of an agent which answers, but cannot open its device.
-type OpenError struct {
-	error
-	Ports []Port // what its host has
-}
 
 // isProcess is false on the simulator, which has no machine around it.
 func (h *host) isProcess() bool {
@@ -67,17 +22,17 @@ func (h *host) isProcess() bool {
 	return is
 }
 
-func (h *host) Check(context.Context) (Health, error) {
+func (h *host) Check(context.Context) (control.Health, error) {
 	if h.device == nil {
-		return Health{}, errors.New("the device is not open")
+		return control.Health{}, errors.New("the device is not open")
 	}
 	if !h.isProcess() {
-		return Health{}, nil
+		return control.Health{}, nil
 	}
-	return Health{Memlock: memlockLimit(), Network: softRoCENetwork(h.device.Info())}, nil
+	return control.Health{Memlock: memlockLimit(), Network: softRoCENetwork(h.device.Info())}, nil
 }
 
-func (h *host) Survey(context.Context) ([]Port, error) {
+func (h *host) Survey(context.Context) ([]verbs.Port, error) {
 	if !h.isProcess() {
 		return nil, nil
 	}
@@ -98,13 +53,13 @@ func countAttribute(root fs.FS, elements ...string) *int {
 }
 
 // surveyPorts needs no library, so it also shows what libibverbs cannot open.
-func surveyPorts(class fs.FS) (ports []Port) {
+func surveyPorts(class fs.FS) (ports []verbs.Port) {
 	// Each slot costs a read and tables have hundreds, so a long run of empty ones ends it.
 	const longestHole = 32
 	dirs, _ := fs.Glob(class, "infiniband/*/ports/*")
 	for _, dir := range dirs {
 		device := path.Dir(path.Dir(dir))
-		p := Port{
+		p := verbs.Port{
 			Device: path.Base(device), LinkLayer: attribute(class, dir, "link_layer"), Rate: attribute(class, dir, "rate"),
 			NUMANode: countAttribute(class, device, "device/numa_node"), Netdev: attribute(class, device, "parent"),
 		}
@@ -117,7 +72,7 @@ func surveyPorts(class fs.FS) (ports []Port) {
 				continue
 			}
 			filled = index
-			p.GIDs = append(p.GIDs, GID{Index: index, Address: gid.Unmap(), Type: attribute(class, dir, "gid_attrs/types", slot)})
+			p.GIDs = append(p.GIDs, verbs.GID{Index: index, Address: gid.Unmap(), Type: attribute(class, dir, "gid_attrs/types", slot)})
 			if p.Netdev == "" {
 				p.Netdev = attribute(class, dir, "gid_attrs/ndevs", slot)
 			}
@@ -132,20 +87,20 @@ func surveyPorts(class fs.FS) (ports []Port) {
 
 // softRoCENetwork looks for rxe's own UDP socket, and so does not have to know
 // which kernels keep one in each namespace.
-func softRoCENetwork(device verbs.Info) Network {
+func softRoCENetwork(device verbs.Info) control.Network {
 	const roceSocket = " 00000000:12B7 " // any address, port 4791
 	root := os.DirFS("/")
 	sockets := attribute(root, "proc/self/net/udp")
 	isRXE := attribute(root, "sys/class/infiniband", device.Name, "parent") != ""
 	if !isRXE || sockets == "" || strings.Contains(sockets, roceSocket) {
-		return NetworkUsable
+		return control.NetworkUsable
 	}
 	own, _ := net.InterfaceAddrs()
 	for _, address := range own {
 		prefix, err := netip.ParsePrefix(address.String())
 		if err == nil && slices.ContainsFunc(device.Addresses, func(a verbs.Address) bool { return a.GID.Unmap() == prefix.Addr() }) {
-			return NetworkDeaf
+			return control.NetworkDeaf
 		}
 	}
-	return NetworkApart
+	return control.NetworkApart
 }

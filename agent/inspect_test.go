@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"testing"
 	"testing/fstest"
+
+	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 func TestSurveyOfAHardwarePort(t *testing.T) {
@@ -16,9 +18,9 @@ func TestSurveyOfAHardwarePort(t *testing.T) {
 	} {
 		class["infiniband/mlx5_0/"+name] = &fstest.MapFile{Data: []byte(text + "\n")}
 	}
-	want := []Port{{
+	want := []verbs.Port{{
 		Device: "mlx5_0", Number: 1, State: "ACTIVE", LinkLayer: "Ethernet", Rate: "100 Gb/sec (4X EDR)", NUMANode: new(1),
-		Netdev: "eth2", NetdevMTU: new(4200), GIDs: []GID{{Index: 3, Address: netip.MustParseAddr("192.0.2.7"), Type: "RoCE v2"}},
+		Netdev: "eth2", NetdevMTU: new(4200), GIDs: []verbs.GID{{Index: 3, Address: netip.MustParseAddr("192.0.2.7"), Type: "RoCE v2"}},
 	}}
 	if got := surveyPorts(class); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

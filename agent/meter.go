@@ -1,12 +1,16 @@
 package agent
 
-import "time"
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+)
 
 // meter is the measured part of a flow, as one of its ends sees it.
 type meter struct {
 	messages, bytes int64
 	addedAt         time.Duration
-	active          Span
+	active          control.Span
 	curve           *curveRecorder // only at the end that counts the flow's deliveries
 
 	// The last two instants at which the flow moved, or 0. The warm-up counts too.
@@ -15,7 +19,7 @@ type meter struct {
 }
 
 func newMeter(counts bool) meter {
-	m := meter{active: NoSpan()}
+	m := meter{active: control.NoSpan()}
 	if counts {
 		m.curve = new(curveRecorder)
 	}
@@ -52,12 +56,12 @@ func (m *meter) add(bytes int, now, measuredFrom time.Duration) {
 // plot puts all that has been added on the curve. Once for each instant is enough.
 func (m *meter) plot(measuredFrom time.Duration) {
 	if m.curve != nil {
-		m.curve.add(Point{At: max(0, m.addedAt-measuredFrom), Bytes: m.bytes})
+		m.curve.add(control.Point{At: max(0, m.addedAt-measuredFrom), Bytes: m.bytes})
 	}
 }
 
-func (m *meter) progress(now time.Duration, t *times) Progress {
-	p := Progress{Messages: m.messages, Bytes: m.bytes, Active: m.active.Length(), LongestGap: m.longestGap, OpenGap: m.gap(now, t)}
+func (m *meter) progress(now time.Duration, t *times) control.Progress {
+	p := control.Progress{Messages: m.messages, Bytes: m.bytes, Active: m.active.Length(), LongestGap: m.longestGap, OpenGap: m.gap(now, t)}
 	if m.curve != nil {
 		m.plot(t.measured)
 		p.Curve = m.curve.curve()

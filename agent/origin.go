@@ -5,6 +5,10 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/agent/latency"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -29,7 +33,7 @@ type origin struct {
 
 	sent, lost int64
 	meter      meter
-	latency    histogram
+	latency    latency.Recorder
 	// Latencies repeat, as messages share a completion and clocks move in steps,
 	// so equal ones are counted here first. The length is prime to any step.
 	unrecorded [13]tally
@@ -44,13 +48,13 @@ type flight struct {
 func newOrigin(t *trafficRun, d dialogue) *origin {
 	o := &origin{
 		dialogue: d, traffic: t, flights: make([]flight, 1<<bits.Len(uint(t.Depth-1))), burst: 1,
-		depth: uint64(t.Depth), unordered: t.Pattern == PatternDatagram,
-		meter: newMeter(t.Pattern.Answered()), latency: newHistogram(flowDigits),
+		depth: uint64(t.Depth), unordered: t.Pattern == task.PatternDatagram,
+		meter: newMeter(t.Pattern.Answered()), latency: latency.NewRecorder(latency.FlowDigits),
 	}
 	if t.Rate == 0 && len(d.requests.sizes) == 1 && !o.unordered {
 		o.burst = t.Depth
 	}
-	if t.Arrivals == ArrivalsPoisson {
+	if t.Arrivals == task.ArrivalsPoisson {
 		o.arrivals = rand.New(rand.NewPCG(d.requests.seed, 0))
 		o.scheduleNext()
 	}
@@ -101,13 +105,13 @@ func (o *origin) conclude(now time.Duration) (behind time.Duration) {
 	} else if o.sent != o.traffic.Messages {
 		behind = times.end - until
 	}
-	*active = active.Union(Span{From: times.measured, To: until})
+	*active = active.Union(control.Span{From: times.measured, To: until})
 	return behind
 }
 
 // next takes the next count messages, from m on, if they are due and the depth
 // allows it. Otherwise it says when to ask again.
-func (o *origin) next(now time.Duration) (m msgr.Message, count int, again time.Duration) {
+func (o *origin) next(now time.Duration) (m endpoint.Message, count int, again time.Duration) {
 	t := o.traffic
 	switch count = min(o.burst, o.room()); {
 	case o.exhausted:
@@ -129,7 +133,7 @@ func (o *origin) next(now time.Duration) (m msgr.Message, count int, again time.
 		}
 		o.scheduleNext()
 	}
-	m = msgr.Message{Kind: msgr.Request, Warmup: now < t.times.measured, Seq: o.submitted, Length: o.requests.size(o.submitted)}
+	m = endpoint.Message{Kind: endpoint.Request, Warmup: now < t.times.measured, Seq: o.submitted, Length: o.requests.size(o.submitted)}
 	if !m.Warmup {
 		if t.Messages > 0 {
 			count = int(min(int64(count), t.Messages-o.sent))
@@ -150,7 +154,7 @@ func (o *origin) next(now time.Duration) (m msgr.Message, count int, again time.
 }
 
 // finish ends the flight of m, which has completed or been answered with replyBytes.
-func (o *origin) finish(m *msgr.Message, replyBytes int, now time.Duration) {
+func (o *origin) finish(m *endpoint.Message, replyBytes int, now time.Duration) {
 	f := o.land(m.Seq)
 	o.meter.note(m.Warmup, now, &o.traffic.times)
 	o.traffic.faults.delivered(int64(f.count), now)
@@ -185,13 +189,13 @@ type tally struct {
 // record moves a tally into the histograms.
 func (o *origin) record(t *tally) {
 	if t.count > 0 {
-		o.latency.recordN(t.latency, t.count)
-		o.traffic.latency[t.size].recordN(t.latency, t.count)
+		o.latency.Record(t.latency, t.count)
+		o.traffic.latency[t.size].Record(t.latency, t.count)
 		t.count = 0
 	}
 }
 
-func (o *origin) giveUp(m *msgr.Message, now time.Duration) {
+func (o *origin) giveUp(m *endpoint.Message, now time.Duration) {
 	o.land(m.Seq)
 	o.meter.note(true, now, &o.traffic.times) // the flow has moved, but closed no gap
 	if !m.Warmup {

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
-
-// patternPeriod is prime, so that no power-of-two slip lands on the same bytes.
-const patternPeriod = 65521
 
 // pattern is the source of every payload: seeded noise that repeats. A message
 // starts at a place of its own in it, so sending fills nothing, and checking is
@@ -21,19 +20,19 @@ type pattern struct {
 }
 
 func newPattern(region *verbs.Region, offset int, seed uint64) pattern {
-	var period [patternPeriod + 7]byte
-	for i := 0; i < patternPeriod; i += 8 {
+	var period [control.PatternPeriod + 7]byte
+	for i := 0; i < control.PatternPeriod; i += 8 {
 		binary.LittleEndian.PutUint64(period[i:], mix(seed, uint64(i)))
 	}
 	for rest := region.Bytes[offset:]; len(rest) > 0; {
-		rest = rest[copy(rest, period[:patternPeriod]):]
+		rest = rest[copy(rest, period[:control.PatternPeriod]):]
 	}
 	return pattern{region, offset, region.Bytes[offset:]}
 }
 
 func (p *pattern) piece(start, length int) ([]byte, verbs.SGE) {
-	if start >= patternPeriod {
-		start %= patternPeriod
+	if start >= control.PatternPeriod {
+		start %= control.PatternPeriod
 	}
 	return p.bytes[start : start+length], p.region.SGE(p.offset+start, length)
 }
@@ -42,7 +41,7 @@ func (p *pattern) piece(start, length int) ([]byte, verbs.SGE) {
 // pattern at start, or -1.
 func (p *pattern) firstWrong(start int, data []byte) int {
 	for done := 0; done < len(data); {
-		want := p.bytes[(start+done)%patternPeriod:]
+		want := p.bytes[(start+done)%control.PatternPeriod:]
 		got := data[done:min(len(data), done+len(want))]
 		if !bytes.Equal(got, want[:len(got)]) {
 			for i := range got {
@@ -73,11 +72,11 @@ type script struct {
 	seed    uint64
 	seqMask uint64
 	stride  uint64 // between the starts of messages
-	sizes   Sizes
+	sizes   task.Sizes
 	weight  float64
 }
 
-func newScript(seed, seqMask uint64, sizes Sizes) script {
+func newScript(seed, seqMask uint64, sizes task.Sizes) script {
 	s := script{seed: seed, seqMask: seqMask, sizes: sizes}
 	for _, size := range sizes {
 		s.weight += size.Weight
@@ -108,7 +107,7 @@ func (s *script) size(seq uint64) int { return s.sizes[s.sizeIndex(seq)].Bytes }
 
 // start is where in the pattern a message begins.
 func (s *script) start(seq uint64) int {
-	return int((s.seed + seq&s.seqMask*s.stride) >> 32 * patternPeriod >> 32)
+	return int((s.seed + seq&s.seqMask*s.stride) >> 32 * control.PatternPeriod >> 32)
 }
 
 // dialogue is the requests of a flow and their replies.
@@ -117,17 +116,17 @@ type dialogue struct {
 	requests, replies script
 }
 
-func newDialogue(w *Workload, seed, flow uint64) dialogue {
+func newDialogue(w *task.Workload, seed, flow uint64) dialogue {
 	seed = mix(seed, flow)
 	mask := ^uint64(0)
-	if w.Pattern == PatternDatagram {
-		mask = msgr.DatagramSeqMask
+	if w.Pattern == task.PatternDatagram {
+		mask = endpoint.DatagramSeqMask
 	}
 	d := dialogue{flow: flow, requests: newScript(seed, mask, w.Sizes)}
 	switch w.Pattern {
-	case PatternPingPong:
+	case task.PatternPingPong:
 		d.replies = d.requests
-	case PatternRPC:
+	case task.PatternRPC:
 		d.replies = newScript(mix(seed, 0), mask, w.ReplySizes)
 	default:
 		d.replies = newScript(0, mask, emptyReply)
@@ -140,4 +139,4 @@ func newDialogue(w *Workload, seed, flow uint64) dialogue {
 	return d
 }
 
-var emptyReply = Sizes{{Weight: 1}}
+var emptyReply = task.Sizes{{Weight: 1}}

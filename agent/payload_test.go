@@ -4,21 +4,22 @@ import (
 	"hash/crc32"
 	"testing"
 
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 func testPattern(piece int) *pattern {
-	return new(newPattern(&verbs.Region{Bytes: make([]byte, patternPeriod+piece)}, 0, 1))
+	return new(newPattern(&verbs.Region{Bytes: make([]byte, control.PatternPeriod+piece)}, 0, 1))
 }
 
 func TestEveryWrongByteIsFound(t *testing.T) {
-	const start, size = patternPeriod - 100, 3 * patternPeriod
+	const start, size = control.PatternPeriod - 100, 3 * control.PatternPeriod
 	sent := testPattern(size).bytes[start:][:size]
 	receiver := testPattern(10) // its copy may be far shorter than a message
 	if wrong := receiver.firstWrong(start, sent); wrong != -1 {
 		t.Fatalf("byte %d of a sound payload is wrong", wrong)
 	}
-	for _, at := range []int{0, 99, 100, 109, 110, 111, patternPeriod, size - 1} {
+	for _, at := range []int{0, 99, 100, 109, 110, 111, control.PatternPeriod, size - 1} {
 		sent[at] ^= 0x10
 		if wrong := receiver.firstWrong(start, sent); wrong != at {
 			t.Errorf("byte %d was changed, and %d was blamed", at, wrong)

@@ -3,6 +3,9 @@ package agent
 import (
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -27,7 +30,7 @@ func (p *poller) step(now time.Duration) msgr.Wait {
 		}
 	}
 	for _, t := range p.traffic {
-		wait = wait.Or(t.step(now))
+		wait = endpoint.Either(wait, t.step(now))
 	}
 	return wait
 }
@@ -56,7 +59,7 @@ func (p *poller) wakeLinks() {
 
 // platform is what differs between a real host and a simulated one.
 type platform interface {
-	open(Setup) (verbs.Device, error)
+	open(control.Setup) (verbs.Device, error)
 	// keepDraining has drain called often, for as long as the agent lives.
 	keepDraining(drain func())
 	now() time.Duration
@@ -66,10 +69,10 @@ type platform interface {
 	drive(p *poller, cpu int) (driver, error)
 	impair(impairment) error
 	// startCommand also sees that the fault's stop runs if the agent is killed before stopCommand.
-	startCommand(*Fault) error
-	stopCommand(*Fault) error
+	startCommand(*task.Fault) error
+	stopCommand(*task.Fault) error
 	// describe fills in what a sample says about the process.
-	describe(*Sample)
+	describe(*control.Sample)
 	// forgetPauses starts the watch for pauses of the process afresh.
 	forgetPauses()
 	// die ends the agent without a word. It returns only on the simulator.

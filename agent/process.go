@@ -16,6 +16,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rdmactl/rdmactl/agent/internal/keeper"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/ibv"
@@ -40,7 +43,7 @@ func (p *process) now() time.Duration { return time.Since(p.epoch) }
 
 func (p *process) manager(named msgr.Manager) msgr.Manager { return named }
 
-func (p *process) open(setup Setup) (verbs.Device, error) {
+func (p *process) open(setup control.Setup) (verbs.Device, error) {
 	place := setup.Placement
 	selector := ibv.Selector{Device: place.Device, Port: place.Port, Subnet: place.Subnet, GIDIndex: place.GIDIndex}
 	if selector.Device == "" {
@@ -55,7 +58,7 @@ func (p *process) open(setup Setup) (verbs.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := lockDevice(device.Info().Name); err != nil {
+	if err := claim.Take(device.Info().Name); err != nil {
 		return nil, errors.Join(err, device.Close())
 	}
 	return device, nil
@@ -83,7 +86,7 @@ func (p *process) watchPauses() {
 
 func (p *process) forgetPauses() { p.longestPause.Store(0) }
 
-func (p *process) describe(s *Sample) {
+func (p *process) describe(s *control.Sample) {
 	s.LongestPause = time.Duration(p.longestPause.Load())
 	var system unix.Utsname
 	if unix.Uname(&system) == nil {
@@ -96,7 +99,7 @@ func (p *process) describe(s *Sample) {
 	}
 }
 
-func (p *process) startCommand(f *Fault) error {
+func (p *process) startCommand(f *task.Fault) error {
 	if len(f.Stop) > 0 {
 		if err := p.undoer.Owe(f.Stop); err != nil {
 			return err
@@ -105,7 +108,7 @@ func (p *process) startCommand(f *Fault) error {
 	return runCommand(f.Start)
 }
 
-func (p *process) stopCommand(f *Fault) error {
+func (p *process) stopCommand(f *task.Fault) error {
 	defer p.undoer.Settle(f.Stop)
 	return runCommand(f.Stop)
 }
@@ -117,7 +120,7 @@ func runCommand(argv []string) error {
 	// What a fault starts, such as a daemon that it restores, is not the run's.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == RunVariable || name == ShareVariable
+		return name == claim.RunVariable || name == claim.ShareVariable
 	})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

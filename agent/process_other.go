@@ -8,5 +8,3 @@ var errNotLinux = errors.New("real agents run only on Linux")
 
 func (p *process) drive(*poller, int) (driver, error) { return nil, errNotLinux }
 func (p *process) impair(impairment) error            { return errNotLinux }
-func lockDevice(string) error                         { return errNotLinux }
-func otherRunOn(string, string) (string, error)       { return "", errNotLinux }

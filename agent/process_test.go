@@ -1,10 +1,14 @@
 package agent
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
+)
 
 func TestFaultCommandsAreNotMarkedAsTheRuns(t *testing.T) {
-	t.Setenv(RunVariable, "run")
-	if err := runCommand([]string{"sh", "-c", "! env | grep ^" + RunVariable + "="}); err != nil {
+	t.Setenv(claim.RunVariable, "run")
+	if err := runCommand([]string{"sh", "-c", "! env | grep ^" + claim.RunVariable + "="}); err != nil {
 		t.Error(err)
 	}
 }

@@ -4,65 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"sync"
-	"time"
+
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 )
-
-// Program is one of the user's commands.
-type Program struct {
-	Name    string
-	Command []string
-	Env     []string // NAME=VALUE, added to the agent's own
-	Ready   string   // a regular expression, or empty
-	Service bool
-	Format  Format
-}
-
-// Format says where in a program's output its metrics are.
-type Format string
-
-// The formats. Lines of JSON are read under either.
-const (
-	FormatJSON     Format = "json"
-	FormatPerftest Format = "perftest"
-)
-
-// FilePiece is the next bytes of a file in a program's working directory, or a
-// directory to make there.
-type FilePiece struct {
-	Program string
-	Path    string
-	Mode    fs.FileMode
-	Data    []byte
-}
-
-// ProgramSample is what a program that was launched has done so far.
-type ProgramSample struct {
-	Ready      bool     // it has printed its pattern
-	Paused     bool     // a fault holds its processes
-	Progress   *float64 // the latest
-	Lines      int64    // that told its progress
-	Advances   int64    // those of them that changed it
-	LongestGap time.Duration
-	Metrics    map[string]*float64
-	Exit       *ProgramExit // nil while it runs
-}
-
-// ProgramExit is how a program ended.
-type ProgramExit struct {
-	Error        string // why it could not be run; if set, nothing else is
-	Code         int    // 128 and the signal's number if one killed it
-	Signal       string
-	Stopped      bool // it was told to end
-	Elapsed, CPU time.Duration
-}
-
-// Failed reports whether the program went wrong by itself.
-func (e *ProgramExit) Failed() bool { return e != nil && (e.Error != "" || e.Code != 0 && !e.Stopped) }
 
 // programSet is the programs of one case on one host. The zero value has none.
 type programSet struct {
@@ -97,7 +46,7 @@ func (h *host) program(name string) (*programRun, error) {
 	return p, nil
 }
 
-func (h *host) Ship(_ context.Context, piece FilePiece) error {
+func (h *host) Ship(_ context.Context, piece control.FilePiece) error {
 	p, err := h.program(piece.Program)
 	if err != nil {
 		return err
@@ -117,13 +66,13 @@ func (h *host) Ship(_ context.Context, piece FilePiece) error {
 	return errors.Join(err, file.Close())
 }
 
-func (h *host) Launch(_ context.Context, program Program) error {
+func (h *host) Launch(_ context.Context, program task.Program) error {
 	p, err := h.program(program.Name)
 	if err != nil {
 		return err
 	}
 	p.Program = program
-	p.output = programOutput{now: h.platform.now, advanced: h.run.faults.delivered, perftest: program.Format == FormatPerftest}
+	p.output = programOutput{now: h.platform.now, advanced: h.run.faults.delivered, perftest: program.Format == task.FormatPerftest}
 	if program.Ready != "" {
 		if p.output.ready, err = regexp.Compile(program.Ready); err != nil {
 			return err
@@ -171,14 +120,14 @@ func (s *programSet) end(services bool) error {
 	return errors.Join(errs...)
 }
 
-func (s *programSet) sample() map[string]ProgramSample {
+func (s *programSet) sample() map[string]control.ProgramSample {
 	if len(s.launched) == 0 {
 		return nil
 	}
 	s.mu.Lock()
 	paused := s.paused
 	s.mu.Unlock()
-	samples := map[string]ProgramSample{}
+	samples := map[string]control.ProgramSample{}
 	for _, p := range s.launched {
 		sample := p.sample()
 		sample.Paused = paused && sample.Exit == nil

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 )
 
 const (
@@ -27,7 +29,7 @@ type programOutput struct {
 	perftest bool
 
 	mu          sync.Mutex
-	state       ProgramSample
+	state       control.ProgramSample
 	lastAdvance time.Duration
 	table       perftestTable
 	head, tail  []byte
@@ -154,7 +156,7 @@ func (o *programOutput) text() string {
 	return strings.ToValidUTF8(string(o.head)+gap+string(o.tail), "?")
 }
 
-func (o *programOutput) sample() ProgramSample {
+func (o *programOutput) sample() control.ProgramSample {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	s := o.state

@@ -13,6 +13,8 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/rdmactl/rdmactl/agent/internal/keeper"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 )
 
 const (
@@ -27,14 +29,14 @@ const (
 // programRun is a program's working directory and its keeper and, once it has
 // been launched, the program.
 type programRun struct {
-	Program
+	task.Program
 	dir     string
 	process *keeper.Process
 	streams []*os.File // its standard output and error
 	output  programOutput
 	stopped atomic.Bool
 	done    chan struct{} // closed once exit is set and the output is read
-	exit    ProgramExit
+	exit    control.ProgramExit
 }
 
 func newProgramRun() (*programRun, error) {
@@ -100,7 +102,7 @@ func (p *programRun) await() {
 		close(drained)
 	}()
 	o := p.process.Wait()
-	p.exit = ProgramExit{Error: o.Error, Code: o.ExitCode, Signal: o.Signal, Stopped: p.stopped.Load(), Elapsed: o.Elapsed, CPU: o.CPU}
+	p.exit = control.ProgramExit{Error: o.Error, Code: o.ExitCode, Signal: o.Signal, Stopped: p.stopped.Load(), Elapsed: o.Elapsed, CPU: o.CPU}
 	endsWithin(drained, drainTimeout)
 }
 
@@ -136,9 +138,9 @@ func (p *programRun) end() error {
 	return fmt.Errorf("program %q still runs %v after SIGKILL", p.Name, killTimeout)
 }
 
-func (p *programRun) sample() ProgramSample {
+func (p *programRun) sample() control.ProgramSample {
 	// In this order, a sample with an exit has all that the program printed.
-	var exit *ProgramExit
+	var exit *control.ProgramExit
 	select {
 	case <-p.done:
 		exit = &p.exit

@@ -5,53 +5,40 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
 )
 
-// Simulation says how to run an agent in virtual time.
-type Simulation struct {
-	Fabric *sim.Fabric
-	Device *sim.Device
-	// MaxPause, if above 0, has the host now and then lose its processor for up
-	// to that long, as Seed decides.
-	MaxPause time.Duration
-	Seed     uint64
-	// AfterStep, if set, is called after each of the host's steps.
-	AfterStep func()
-}
-
-// Simulated is an Agent whose pollers are stepped by its fabric's timers.
-type Simulated struct {
+// simulated is an Agent whose pollers are stepped by its fabric's timers.
+type simulated struct {
 	host
 	platform simPlatform
 }
 
 // Simulate makes a simulated agent. It belongs to the fabric's goroutine.
-func Simulate(s Simulation) *Simulated {
-	a := &Simulated{platform: simPlatform{Simulation: s, pauses: rand.New(rand.NewPCG(s.Seed, 1))}}
+// It is the runner's way in, and other programs cannot name its types.
+func Simulate(s control.Simulation) control.Simulated {
+	a := &simulated{platform: simPlatform{Simulation: s, pauses: rand.New(rand.NewPCG(s.Seed, 1))}}
 	a.host.platform = &a.platform
 	return a
 }
 
-// Ledger is that of a connection of the current job, between two steps.
-func (a *Simulated) Ledger(traffic, connection int) msgr.Ledger {
+func (a *simulated) Ledger(traffic, connection int) msgr.Ledger {
 	return a.run.traffic[traffic].endpoint.Ledger(connection, a.platform.now())
 }
 
-// Close frees the device.
-func (a *Simulated) Close() error { return a.close() }
-
 type simPlatform struct {
-	Simulation
+	control.Simulation
 	pauses  *rand.Rand
 	drivers []*simDriver
 	// afterCalls moves the trace out of its bounded buffer, so that none is lost.
 	afterCalls func()
 }
 
-func (p *simPlatform) open(Setup) (verbs.Device, error) {
+func (p *simPlatform) open(control.Setup) (verbs.Device, error) {
 	p.Device.Watch(func() { p.notify(msgr.ForCompletion) }, func() { p.notify(msgr.ForEvent) })
 	return p.Device, nil
 }
@@ -86,11 +73,13 @@ func (p *simPlatform) impair(link impairment) error {
 	return nil
 }
 
-func (p *simPlatform) startCommand(*Fault) error { return errors.New("the simulator runs no commands") }
-func (p *simPlatform) stopCommand(*Fault) error  { return nil }
-func (p *simPlatform) describe(*Sample)          {}
-func (p *simPlatform) forgetPauses()             {}
-func (p *simPlatform) die()                      {}
+func (p *simPlatform) startCommand(*task.Fault) error {
+	return errors.New("the simulator runs no commands")
+}
+func (p *simPlatform) stopCommand(*task.Fault) error { return nil }
+func (p *simPlatform) describe(*control.Sample)      {}
+func (p *simPlatform) forgetPauses()                 {}
+func (p *simPlatform) die()                          {}
 
 // Steps take no virtual time, so a poller that never waits would stop the clock.
 // After this many steps in a row, each costs restlessStep.

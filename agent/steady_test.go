@@ -5,13 +5,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
 )
 
 // startEndless starts a workload between two simulated hosts.
-func startEndless(t *testing.T, w Workload, settings *msgr.Settings) (*sim.Fabric, *Simulated) {
+func startEndless(t *testing.T, w task.Workload, settings *msgr.Settings) (*sim.Fabric, *simulated) {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -21,14 +23,14 @@ func startEndless(t *testing.T, w Workload, settings *msgr.Settings) (*sim.Fabri
 	}
 	ctx, fabric := t.Context(), sim.New(sim.Config{Latency: time.Microsecond})
 	devices := [2]*sim.Device{fabric.AddDevice(100e9), fabric.AddDevice(100e9)}
-	var agents [2]*Simulated
-	var offers [2]Offers
+	var agents [2]*simulated
+	var offers [2]control.Offers
 	for i, device := range devices {
-		agents[i] = Simulate(Simulation{Fabric: fabric, Device: device})
+		agents[i] = Simulate(control.Simulation{Fabric: fabric, Device: device}).(*simulated)
 		t.Cleanup(func() { check(agents[i].Close()) })
-		info, err := agents[i].Open(ctx, Setup{})
+		info, err := agents[i].Open(ctx, control.Setup{})
 		check(err)
-		offers[i], err = agents[i].Prepare(ctx, Job{Traffic: []Traffic{{Workload: w, Connections: []Connection{{
+		offers[i], err = agents[i].Prepare(ctx, control.Job{Traffic: []control.Traffic{{Workload: w, Connections: []control.Connection{{
 			From: i == 0, Local: settings, Peer: settings, MTU: 4096,
 			Route: verbs.Route{Local: info.Addresses[0], Peer: devices[1-i].Info().Addresses[0]},
 		}}}}})
@@ -54,21 +56,21 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 	}
 	bare := messenger("", msgr.PollBusy)
 	bare.FlowControl, bare.Segmentation = msgr.FlowControl{}, msgr.Segmentation{}
-	mixed, atomic := Sizes{{Bytes: 10, Weight: 1}, {Bytes: 3000, Weight: 1}}, Sizes{{Bytes: AtomicSize, Weight: 1}}
+	mixed, atomic := task.Sizes{{Bytes: 10, Weight: 1}, {Bytes: 3000, Weight: 1}}, task.Sizes{{Bytes: task.AtomicSize, Weight: 1}}
 	for _, c := range []struct {
-		Workload
+		task.Workload
 		settings msgr.Settings
 	}{
-		{Workload{Pattern: PatternStream, Sizes: mixed, Verify: true}, messenger(msgr.TransferSend, msgr.PollAdaptive)},
-		{Workload{Pattern: PatternStream, Sizes: mixed, Rate: 1e6, Arrivals: ArrivalsPoisson}, messenger(msgr.TransferWriteImm, msgr.PollEvent)},
-		{Workload{Pattern: PatternRPC, Sizes: mixed, ReplySizes: mixed, ConsumeTime: 100, Verify: true}, messenger(msgr.TransferSend, msgr.PollBusy)},
-		{Workload{Pattern: PatternPingPong, Sizes: mixed, Verify: true}, messenger(msgr.TransferWriteImm, msgr.PollEvent)},
-		{Workload{Pattern: PatternWriteFlush, Sizes: mixed, Verify: true}, messenger(msgr.TransferSend, msgr.PollEvent)},
-		{Workload{Pattern: PatternDatagram, Sizes: mixed, Verify: true}, bare},
-		{Workload{Pattern: PatternRawWrite, Sizes: atomic}, bare},
-		{Workload{Pattern: PatternRawRead, Sizes: mixed, Verify: true}, bare},
-		{Workload{Pattern: PatternRawSend, Sizes: atomic}, bare},
-		{Workload{Pattern: PatternRawAtomic, Sizes: atomic, Verify: true}, bare},
+		{task.Workload{Pattern: task.PatternStream, Sizes: mixed, Verify: true}, messenger(msgr.TransferSend, msgr.PollAdaptive)},
+		{task.Workload{Pattern: task.PatternStream, Sizes: mixed, Rate: 1e6, Arrivals: task.ArrivalsPoisson}, messenger(msgr.TransferWriteImm, msgr.PollEvent)},
+		{task.Workload{Pattern: task.PatternRPC, Sizes: mixed, ReplySizes: mixed, ConsumeTime: 100, Verify: true}, messenger(msgr.TransferSend, msgr.PollBusy)},
+		{task.Workload{Pattern: task.PatternPingPong, Sizes: mixed, Verify: true}, messenger(msgr.TransferWriteImm, msgr.PollEvent)},
+		{task.Workload{Pattern: task.PatternWriteFlush, Sizes: mixed, Verify: true}, messenger(msgr.TransferSend, msgr.PollEvent)},
+		{task.Workload{Pattern: task.PatternDatagram, Sizes: mixed, Verify: true}, bare},
+		{task.Workload{Pattern: task.PatternRawWrite, Sizes: atomic}, bare},
+		{task.Workload{Pattern: task.PatternRawRead, Sizes: mixed, Verify: true}, bare},
+		{task.Workload{Pattern: task.PatternRawSend, Sizes: atomic}, bare},
+		{task.Workload{Pattern: task.PatternRawAtomic, Sizes: atomic, Verify: true}, bare},
 	} {
 		t.Run(fmt.Sprint(c.Pattern, " ", c.settings.Segmentation.Transfer), func(t *testing.T) {
 			c.Depth, c.Bidirectional = 4, true

@@ -8,15 +8,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/agent/latency"
+	"github.com/rdmactl/rdmactl/internal/msgr/connect"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/msgr/connect"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // defaultRdAtomic is the automatic max_rd_atomic, where the device allows it.
 const defaultRdAtomic = 16
 
-// times are the bounds of a case on this host's clock. They are all Never until
+// timesOf are the bounds of a case on this host's clock. They are all Never until
 // it is started.
 type times struct {
 	start, measured, end time.Duration
@@ -24,7 +28,7 @@ type times struct {
 
 var notStarted = times{msgr.Never, msgr.Never, msgr.Never}
 
-func (j *Job) times(start time.Duration) times {
+func timesOf(j *control.Job, start time.Duration) times {
 	t := times{start: start, measured: start + j.Warmup, end: msgr.Never}
 	if j.Duration > 0 {
 		t.end = t.measured + j.Duration
@@ -34,16 +38,16 @@ func (j *Job) times(start time.Duration) times {
 
 // trafficRun is one traffic at work on this host.
 type trafficRun struct {
-	*Traffic
+	*control.Traffic
 	times    times
 	faults   *faultBoard
 	replies  bool // as its pattern does; the data path compares no strings
-	endpoint *msgr.Endpoint
+	endpoint *endpoint.Endpoint
 	ends     []*end
 	pattern  pattern
 	landings int // how much of the start of the pattern's region the raw ends have taken
 	store    *store
-	latency  []histogram // by size
+	latency  []latency.Recorder // by size
 
 	measuring     bool // the warm-up is over
 	warmupWakeups int64
@@ -56,23 +60,23 @@ type trafficRun struct {
 // allocate makes everything that the traffic needs. Whatever it returns, close
 // frees what it made.
 func (t *trafficRun) allocate(device verbs.Device, seed uint64) error {
-	config := t.endpointConfig()
-	t.replies = t.Pattern.replies()
+	config := t.EndpointConfig()
+	t.replies = t.Replies()
 	seed = mix(seed, uint64(t.Index))
-	region, err := device.Register(t.patternSize(&config)+t.landingsSize(), verbs.LocalOnly)
+	region, err := device.Register(t.PatternSize(&config)+t.LandingsSize(), verbs.LocalOnly)
 	if err != nil {
 		return err
 	}
 	t.closers = append(t.closers, func() error { return device.Deregister(region) })
-	t.pattern = newPattern(region, t.landingsSize(), seed)
+	t.pattern = newPattern(region, t.LandingsSize(), seed)
 
-	if t.endpoint, err = msgr.NewEndpoint(device, config); err != nil {
+	if t.endpoint, err = endpoint.New(device, config); err != nil {
 		return err
 	}
 	t.closers = append(t.closers, t.endpoint.Close)
 
 	for range t.Sizes {
-		t.latency = append(t.latency, newHistogram(trafficDigits))
+		t.latency = append(t.latency, latency.NewRecorder(latency.TrafficDigits))
 	}
 	for i := range t.Connections {
 		t.ends = append(t.ends, t.newEnd(i, seed))
@@ -95,15 +99,15 @@ func (t *trafficRun) newEnd(i int, seed uint64) *end {
 		}
 	}
 	e := &end{traffic: t}
-	if t.originates(c) {
+	if t.Originates(c) {
 		e.origin = newOrigin(t, newDialogue(&t.Workload, seed, outbound))
 	}
-	if t.terminates(c) {
+	if t.Terminates(c) {
 		e.terminus = &terminus{dialogue: newDialogue(&t.Workload, seed, inbound), meter: newMeter(!t.Pattern.Answered())}
 	}
 	e.link = t.endpoint.Attach(i, e)
-	if t.Pattern == PatternWriteFlush {
-		e.writer = e.link.(msgr.Writer)
+	if t.Pattern == task.PatternWriteFlush {
+		e.writer = e.link.(endpoint.Writer)
 	} else if t.Pattern.Raw() {
 		e.raw = t.newRawEnd(e)
 	}
@@ -111,8 +115,8 @@ func (t *trafficRun) newEnd(i int, seed uint64) *end {
 }
 
 // offer gets ready for the peers. Datagrams need only a queue pair's number.
-func (t *trafficRun) offer(device verbs.Device, kind msgr.Manager, job *Job) (offers []connect.Offer, err error) {
-	if t.Pattern == PatternDatagram {
+func (t *trafficRun) offer(device verbs.Device, kind msgr.Manager, job *control.Job) (offers []connect.Offer, err error) {
+	if t.Pattern == task.PatternDatagram {
 		offer := binary.BigEndian.AppendUint32(nil, t.endpoint.QP(0).Number())
 		return slices.Repeat([]connect.Offer{offer}, len(t.Connections)), nil
 	}
@@ -191,8 +195,8 @@ func (t *trafficRun) step(now time.Duration) msgr.Wait {
 	return wait
 }
 
-func (t *trafficRun) sample(now time.Duration) []EndSample {
-	samples := make([]EndSample, len(t.ends))
+func (t *trafficRun) sample(now time.Duration) []control.EndSample {
+	samples := make([]control.EndSample, len(t.ends))
 	for i, e := range t.ends {
 		ledger := t.endpoint.Ledger(i, now)
 		samples[i] = e.sample(&ledger)
@@ -201,10 +205,10 @@ func (t *trafficRun) sample(now time.Duration) []EndSample {
 }
 
 // report is for a traffic that stopped at the given time.
-func (t *trafficRun) report(stopped time.Duration) (TrafficReport, error) {
+func (t *trafficRun) report(stopped time.Duration) (control.TrafficReport, error) {
 	t.endpoint.Probe()
-	r := TrafficReport{Ends: make([]EndReport, len(t.ends)), Wakeups: t.endpoint.Wakeups() - t.warmupWakeups}
-	active := NoSpan()
+	r := control.TrafficReport{Ends: make([]control.EndReport, len(t.ends)), Wakeups: t.endpoint.Wakeups() - t.warmupWakeups}
+	active := control.NoSpan()
 	for i, e := range t.ends {
 		report, span := e.report(stopped)
 		report.Ledger = t.endpoint.Ledger(i, stopped)
@@ -213,7 +217,7 @@ func (t *trafficRun) report(stopped time.Duration) (TrafficReport, error) {
 	}
 	r.Active = active
 	for i := range t.latency {
-		exported, err := t.latency[i].export()
+		exported, err := t.latency[i].Export()
 		if err != nil {
 			return r, err
 		}

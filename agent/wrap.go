@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/trace"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/trace"
 )
 
 // Wrapper puts something between a host and its device, such as a fault that a

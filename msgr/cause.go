@@ -1,7 +1,5 @@
 package msgr
 
-import "fmt"
-
 // Cause is the reason that a case failed, spelt as in specs and results.
 type Cause string
 
@@ -36,15 +34,4 @@ func Causes() []Cause {
 		CausePeerUnreachable, CauseWorkRequestError, CauseCorruption, CauseAgentLost, CauseFaultNotApplied,
 		CauseProgramFailed, CauseRegression, CauseTimeout, CauseUnexplainedStall,
 	}
-}
-
-// Failure is a cause with a sentence that explains it.
-type Failure struct {
-	Cause   Cause  `json:"cause"`
-	Message string `json:"message"`
-}
-
-// Failf makes a Failure with a formatted message.
-func Failf(cause Cause, format string, args ...any) *Failure {
-	return &Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}
 }

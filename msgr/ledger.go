@@ -66,89 +66,9 @@ const (
 	RingSpace  Resource = "ring"
 )
 
-func (t *Totals) addBlocked(on Resource, d time.Duration) {
-	switch on {
-	case Credit:
-		t.BlockedOnCredit += d
-	case SendSlot:
-		t.BlockedOnSendQueue += d
-	case RingSpace:
-		t.BlockedOnRing += d
-	}
-}
-
 // Event is something that happened at a link end.
 type Event struct {
 	Ago   time.Duration `json:"ago_ns"` // before the ledger was taken
 	Kind  string        `json:"kind"`
 	Value int           `json:"value"`
-}
-
-type eventKind uint8
-
-const (
-	sentData eventKind = iota
-	sentUpdate
-	sentRingReport
-	sentWrite
-	sendsCompleted
-	gotData
-	gotUpdate
-	gotRingReport
-	freedData
-	retried
-)
-
-// Each name ends in what the event's value counts.
-var eventNames = [...]string{
-	sentData:       "sent data, bytes",
-	sentUpdate:     "sent update, grant",
-	sentRingReport: "sent ring report, bytes",
-	sentWrite:      "wrote, bytes",
-	sendsCompleted: "sends completed, slots",
-	gotData:        "received data, bytes",
-	gotUpdate:      "received update, grant",
-	gotRingReport:  "received ring report, bytes",
-	freedData:      "freed data, still held",
-	retried:        "retried datagram, attempt",
-}
-
-// journal keeps the last events, cheaply enough for the data path.
-type journal struct {
-	entries [8]journalEntry
-	count   uint
-}
-
-type journalEntry struct {
-	at    time.Duration
-	value int32
-	kind  eventKind
-}
-
-func (j *journal) add(now time.Duration, kind eventKind, value int) {
-	j.entries[j.count%uint(len(j.entries))] = journalEntry{now, int32(value), kind}
-	j.count++
-}
-
-func (j *journal) events(now time.Duration) []Event {
-	size := uint(len(j.entries))
-	events := make([]Event, 0, size)
-	for i := j.count - min(j.count, size); i < j.count; i++ {
-		entry := j.entries[i%size]
-		events = append(events, Event{Ago: now - entry.at, Kind: eventNames[entry.kind], Value: int(entry.value)})
-	}
-	return events
-}
-
-// MissingCredits is how many credits of the flow from sender to receiver are in
-// neither ledger nor on the wire; below 0, how many were made up. It is exact if
-// neither end stepped between the two ledgers. It is 0 for a policy that does
-// not claim to conserve credits.
-func MissingCredits(sender, receiver *Ledger) int {
-	if receiver.Credits.Window == 0 {
-		return 0
-	}
-	spent := sender.Totals.Segments - receiver.Totals.SegmentsFreed
-	returning := receiver.Totals.GrantsSent - sender.Totals.GrantsReceived
-	return receiver.Credits.Window - sender.Credits.Held - receiver.Credits.Owed - int(spent+returning)
 }

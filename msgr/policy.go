@@ -71,7 +71,7 @@ type Timed interface {
 }
 
 // MaxGrant is the largest grant that a send can carry.
-const MaxGrant = ringReportFlag - 1
+const MaxGrant = 1<<31 - 1
 
 // Segment describes the data segment that is next to go.
 type Segment struct {

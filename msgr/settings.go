@@ -1,8 +1,5 @@
-// Package msgr carries messages over queue pairs: framing, segmentation, flow
-// control, selective signalling and completion polling.
-//
-// Everything here is a state machine that is handed the time and never blocks,
-// so the same code runs on a real device and in the simulator's virtual time.
+// Package msgr is the part of the messenger that a program can extend: flow-control
+// policies and polling strategies, with the settings and ledgers that they touch.
 package msgr
 
 import (
@@ -40,14 +37,6 @@ type QPSettings struct {
 	ServiceLevel int
 	OnFull       OnFull
 	Connect      Manager
-}
-
-// PathMTU is the smaller of the MTUs that two ends ask for, or 0 if neither does.
-func (s *QPSettings) PathMTU(peer *QPSettings) int {
-	if s.MTU == 0 || peer.MTU == 0 {
-		return max(s.MTU, peer.MTU)
-	}
-	return min(s.MTU, peer.MTU)
 }
 
 // FlowControl governs the data that this end receives.
@@ -119,16 +108,6 @@ const (
 	CQSplit  CQLayout = "split"
 )
 
-// Bounds of the wire formats.
-const (
-	MaxMessageSize   = 1 << 30
-	MinSegmentSize   = 64
-	MaxSegmentSize   = 1 << 30
-	MaxRingSize      = 1 << 30
-	MaxDatagramLinks = 1 << 14 // per traffic
-	MaxDatagramDepth = 1 << 14
-)
-
 // PreventsRNR reports whether the policy promises that no send meets an empty
 // receive queue.
 func (p PolicyName) PreventsRNR() bool {
@@ -140,13 +119,4 @@ func (p PolicyName) PreventsRNR() bool {
 // own window, and one for each update that its peer can have in flight.
 func ReceivesNeeded(local, peer FlowControl) int {
 	return local.Window + peer.Window/peer.Threshold
-}
-
-// ExtraReceives is how many receives an end posts beyond RecvDepth. They take
-// the peer's reports of free ring space, and need no buffer.
-func (s Segmentation) ExtraReceives() int {
-	if s.Transfer == TransferWriteImm {
-		return 2
-	}
-	return 0
 }

@@ -28,16 +28,28 @@ const (
 	ForNothing
 )
 
-// Or is the wait that ends when either does.
-func (w Wait) Or(other Wait) Wait {
-	return Wait{For: max(w.For, other.For), Until: min(w.Until, other.Until)}
-}
-
 // Strategy is a way to collect the completions of one CQ. The rules for a
 // Controller hold for it too.
 type Strategy interface {
 	// Collect is called once in every step, whatever caused the step.
-	Collect(q *Queue, now time.Duration) Wait
+	Collect(q Queue, now time.Duration) Wait
+}
+
+// Queue is a completion queue as a Strategy sees it. An error from the device
+// fails the case, so no method returns one.
+type Queue interface {
+	// Batch is the most completions that one Poll takes.
+	Batch() int
+	// Poll hands up to limit completions to the messenger, and returns how many.
+	Poll(limit int) int
+	// Arm asks for one event, at the next completion. Those that are already
+	// waiting raise none.
+	Arm()
+	// TakeEvent takes the CQ's event, if it has raised one. Each counts as a wake-up.
+	TakeEvent() bool
+	// LastActive is when the traffic last posted a send or took a completion, on
+	// this CQ or its twin.
+	LastActive() time.Duration
 }
 
 var strategies = registry[PollMode, func(Polling) Strategy]{kind: "polling mode"}
@@ -57,13 +69,18 @@ func RegisterStrategy(mode PollMode, newStrategy func(Polling) Strategy) {
 	strategies.add(mode, newStrategy)
 }
 
+// LookupStrategy finds a registered polling mode, as one that builds on it would.
+func LookupStrategy(mode PollMode) (newStrategy func(Polling) Strategy, ok bool) {
+	return strategies.lookup(mode)
+}
+
 // PollModes lists the registered polling modes.
 func PollModes() []PollMode { return strategies.names() }
 
 // busy is PollBusy.
 type busy struct{}
 
-func (busy) Collect(q *Queue, _ time.Duration) Wait {
+func (busy) Collect(q Queue, _ time.Duration) Wait {
 	if q.Poll(q.Batch()) > 0 {
 		return Wait{For: ForNothing, Until: Never}
 	}
@@ -80,7 +97,7 @@ type sleeper struct {
 	sleptAfter    time.Duration // the last activity before it fell asleep
 }
 
-func (s *sleeper) Collect(q *Queue, now time.Duration) Wait {
+func (s *sleeper) Collect(q Queue, now time.Duration) Wait {
 	if s.asleep {
 		if q.TakeEvent() {
 			s.armed = false

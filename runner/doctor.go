@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
@@ -23,7 +23,7 @@ type Checkup struct {
 // HostCheckup is one host's part of a Checkup.
 type HostCheckup struct {
 	Name   string       `json:"name"`
-	Ports  []agent.Port `json:"ports"`  // all that the kernel has
+	Ports  []verbs.Port `json:"ports"`  // all that the kernel has
 	Chosen *ChosenPort  `json:"chosen"` // nil if none could be opened
 	// LockedBytes is the most that any of the plan's cases locks.
 	LockedBytes int64 `json:"locked_bytes"`

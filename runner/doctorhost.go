@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/spec"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 // checkHosts is the doctor's cheap part, which every run on a real lab starts with.
@@ -48,7 +49,7 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 	}
 	n := len(hosts)
 	d.hosts, d.Hosts, d.fit = hosts, make([]HostCheckup, n), make([]bool, n)
-	health := make([]agent.Health, n)
+	health := make([]control.Health, n)
 	callCtx, cancel := context.WithTimeout(ctx, reporting.timeout)
 	defer cancel()
 	errs := d.lab.Each(func(i int) (err error) {
@@ -67,7 +68,7 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 	neediest := d.findNeeds()
 	for i := range hosts {
 		d.Hosts[i].Name = d.plan.Hosts[i].Name
-		var unopened *agent.OpenError
+		var unopened *control.OpenError
 		switch {
 		case errors.As(errs[i], &unopened):
 			d.Hosts[i].Ports = unopened.Ports
@@ -96,14 +97,14 @@ func (d *doctor) findNeeds() []string {
 	return neediest
 }
 
-func (d *doctor) examineOpenHost(host int, health agent.Health, neediest string) {
+func (d *doctor) examineOpenHost(host int, health control.Health, neediest string) {
 	h, device := &d.Hosts[host], &d.hosts[host].Device
 	best := device.Addresses[0]
 	h.Chosen = &ChosenPort{
 		Device: device.Name, Port: device.Port, Address: best.String(), GIDIndex: best.GIDIndex, MTU: device.MTU, MemlockBytes: health.Memlock,
 	}
-	var port agent.Port
-	if at := slices.IndexFunc(h.Ports, func(p agent.Port) bool { return p.Device == device.Name && p.Number == device.Port }); at >= 0 {
+	var port verbs.Port
+	if at := slices.IndexFunc(h.Ports, func(p verbs.Port) bool { return p.Device == device.Name && p.Number == device.Port }); at >= 0 {
 		port = h.Ports[at]
 	}
 	namespace, noGID := namespaceFinding(health, device), gidFinding(device, &port, &d.plan.Hosts[host].Placement)
@@ -151,7 +152,7 @@ func openFinding(err error) (f Finding) {
 	return f
 }
 
-func memlockFinding(health agent.Health, need int64, by string) *Finding {
+func memlockFinding(health control.Health, need int64, by string) *Finding {
 	if health.Memlock == nil || need <= *health.Memlock {
 		return nil
 	}
@@ -163,15 +164,15 @@ func memlockFinding(health agent.Health, need int64, by string) *Finding {
 	}
 }
 
-func namespaceFinding(health agent.Health, device *verbs.Info) *Finding {
+func namespaceFinding(health control.Health, device *verbs.Info) *Finding {
 	switch health.Network {
-	case agent.NetworkDeaf:
+	case control.NetworkDeaf:
 		return &Finding{
 			Kind:    FindingNamespace,
 			Message: device.Name + " is Soft-RoCE on an interface in a private network namespace, where it receives nothing.",
 			Fix:     "Make the device on an interface of the machine's first namespace, and run the agent there too (--network host for a container).",
 		}
-	case agent.NetworkApart:
+	case control.NetworkApart:
 		return &Finding{
 			Kind: FindingNamespace, Warning: true,
 			Message: "The agent is in a private network namespace, apart from the interface of " + device.Name + ", so tcp and rdma_cm cannot use its address.",
@@ -182,7 +183,7 @@ func namespaceFinding(health agent.Health, device *verbs.Info) *Finding {
 }
 
 // gidFinding is for a RoCE port that has only the GID which every interface gets.
-func gidFinding(device *verbs.Info, port *agent.Port, place *agent.Placement) *Finding {
+func gidFinding(device *verbs.Info, port *verbs.Port, place *task.Placement) *Finding {
 	if device.InfiniBand || place.GIDIndex != nil || slices.ContainsFunc(device.Addresses, func(a verbs.Address) bool {
 		return a.GID.Is4In6() || !a.GID.IsLinkLocalUnicast()
 	}) {
@@ -196,7 +197,7 @@ func gidFinding(device *verbs.Info, port *agent.Port, place *agent.Placement) *F
 	}
 }
 
-func sparseFinding(device *verbs.Info, port *agent.Port) *Finding {
+func sparseFinding(device *verbs.Info, port *verbs.Port) *Finding {
 	for slot, gid := range port.GIDs {
 		if gid.Index != slot {
 			return &Finding{

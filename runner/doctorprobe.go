@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 const (
@@ -80,8 +80,8 @@ func probeCase(size int) *spec.Case {
 		Polling:      msgr.Polling{Mode: msgr.PollEvent, CQ: msgr.CQShared, Batch: 32},
 	}
 	return &spec.Case{StallAfter: 10 * time.Second, Timeout: time.Minute, Traffic: []spec.Traffic{{
-		Workload: agent.Workload{
-			Name: "probe", Pattern: agent.PatternPingPong, Sizes: agent.Sizes{{Bytes: size, Weight: 1}},
+		Workload: task.Workload{
+			Name: "probe", Pattern: task.PatternPingPong, Sizes: task.Sizes{{Bytes: size, Weight: 1}},
 			Messages: probeMessages, Depth: 1, Verify: true,
 		},
 		Connections: []spec.Connection{{From: spec.End{Host: 0, Settings: settings}, To: spec.End{Host: 1, Settings: settings}}},

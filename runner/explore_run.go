@@ -7,7 +7,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/internal/diagnose"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
@@ -107,12 +108,12 @@ func (a *audit) afterStep(host int) {
 }
 
 func (a *audit) ledger(e endRef) msgr.Ledger {
-	return a.hosts[e.host].Agent.(*agent.Simulated).Ledger(e.traffic, e.connection)
+	return a.hosts[e.host].Agent.(control.Simulated).Ledger(e.traffic, e.connection)
 }
 
 // conserves freezes every host if it is false, so that the last events lead up to the breach.
 func (a *audit) conserves(f flow, sender, receiver *msgr.Ledger) bool {
-	missing := msgr.MissingCredits(sender, receiver)
+	missing := endpoint.MissingCredits(sender, receiver)
 	if missing == 0 {
 		return true
 	}

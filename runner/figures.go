@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/agent/latency"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -69,7 +71,7 @@ func (t *trial) trafficFigures(index int) (*result.Traffic, error) {
 	}
 	workload := &t.c.Traffic[index].Workload
 	figures := &result.Traffic{Pattern: string(workload.Pattern), Timeline: t.observed.history.timeline(index)}
-	var curves []agent.Curve
+	var curves []control.Curve
 	allActive := max(0, t.observed.ended-t.c.Warmup) // until the first flow finished, if any did
 	for _, f := range t.flows[index] {
 		flow, curve := t.flowFigures(f)
@@ -96,9 +98,9 @@ func (t *trial) trafficFigures(index int) (*result.Traffic, error) {
 	// last, and the longest counts. Flows that took turns then cannot add up to
 	// more than the link that they shared.
 	var elapsed, setup time.Duration
-	bySize := make([][]agent.Histogram, len(workload.Sizes))
+	bySize := make([][]latency.Histogram, len(workload.Sizes))
 	for host, job := range t.jobs {
-		active := agent.NoSpan()
+		active := control.NoSpan()
 		for part := range job.Traffic {
 			if job.Traffic[part].Index != index {
 				continue
@@ -119,7 +121,7 @@ func (t *trial) trafficFigures(index int) (*result.Traffic, error) {
 	return figures, err
 }
 
-func addHostTotals(figures *result.Traffic, report *agent.TrafficReport) {
+func addHostTotals(figures *result.Traffic, report *control.TrafficReport) {
 	figures.Wakeups += report.Wakeups
 	for i := range report.Ends {
 		end := &report.Ends[i]
@@ -137,7 +139,7 @@ func addHostTotals(figures *result.Traffic, report *agent.TrafficReport) {
 
 func (t *trial) connectFigures(index int, measured time.Duration) result.Connect {
 	manager := t.c.Traffic[index].Connections[0].From.Settings.QP.Connect
-	if t.c.Traffic[index].Pattern == agent.PatternDatagram {
+	if t.c.Traffic[index].Pattern == task.PatternDatagram {
 		manager = msgr.ConnectController
 	}
 	if modelled, ok := t.lab.ModelledSetup(manager); ok {
@@ -146,7 +148,7 @@ func (t *trial) connectFigures(index int, measured time.Duration) result.Connect
 	return result.Connect{Manager: string(manager), SetupNS: int64(measured)}
 }
 
-func (t *trial) flowFigures(f flow) (result.Flow, agent.Curve) {
+func (t *trial) flowFigures(f flow) (result.Flow, control.Curve) {
 	from, to := t.endReport(f.from), t.endReport(f.to)
 	counted := &to.Inbound
 	if f.answered {
@@ -172,7 +174,7 @@ func (t *trial) flowFigures(f flow) (result.Flow, agent.Curve) {
 }
 
 func (t *trial) qpFigures(e endRef) *result.QP {
-	if t.traffic(e).Pattern == agent.PatternDatagram {
+	if t.traffic(e).Pattern == task.PatternDatagram {
 		return nil
 	}
 	return qpFigures(&t.connected[e.host][e.traffic].QPs[e.connection].Path, t.connection(e).Route.Local)
@@ -194,22 +196,22 @@ func setRates(d *result.Delivery, elapsed time.Duration) {
 	}
 }
 
-func latencyFigures(l *agent.Latency) *result.Latency {
+func latencyFigures(l *latency.Percentiles) *result.Latency {
 	if l == nil {
 		return nil
 	}
 	return &result.Latency{P50: l.P50, P99: l.P99, P999: l.P999, Max: l.Max}
 }
 
-func mergeLatency(sizes agent.Sizes, bySize [][]agent.Histogram) (*result.Latency, error) {
-	all, err := agent.MergeLatency(slices.Concat(bySize...))
+func mergeLatency(sizes task.Sizes, bySize [][]latency.Histogram) (*result.Latency, error) {
+	all, err := latency.Merge(slices.Concat(bySize...))
 	figures := latencyFigures(all)
 	if figures == nil || len(sizes) == 1 {
 		return figures, err
 	}
 	figures.BySize = map[string]*result.Latency{}
 	for i, size := range sizes {
-		one, err := agent.MergeLatency(bySize[i])
+		one, err := latency.Merge(bySize[i])
 		if err != nil {
 			return nil, err
 		}
@@ -220,7 +222,7 @@ func mergeLatency(sizes agent.Sizes, bySize [][]agent.Histogram) (*result.Latenc
 
 // fairness is Jain's index of what the flows had delivered at a time. It is nil
 // if none had delivered a byte.
-func fairness(curves []agent.Curve, at time.Duration) *float64 {
+func fairness(curves []control.Curve, at time.Duration) *float64 {
 	var sum, squares float64
 	for _, curve := range curves {
 		bytes := curve.BytesAt(at)

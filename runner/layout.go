@@ -3,7 +3,9 @@ package runner
 import (
 	"fmt"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/spec"
@@ -11,7 +13,7 @@ import (
 
 // layout is a case cut into one job for each host.
 type layout struct {
-	jobs        []agent.Job
+	jobs        []control.Job
 	connections [][]flow // by the case's traffic: each connection, from its From end
 	flows       [][]flow // the same, with the reverse flows too
 	faults      []faultRef
@@ -29,9 +31,9 @@ type flow struct {
 type faultRef struct{ host, index int }
 
 func newLayout(plan *spec.Plan, c *spec.Case) *layout {
-	l := &layout{jobs: make([]agent.Job, len(plan.Hosts))}
+	l := &layout{jobs: make([]control.Job, len(plan.Hosts))}
 	for i := range l.jobs {
-		l.jobs[i] = agent.Job{Warmup: c.Warmup, Duration: c.Duration}
+		l.jobs[i] = control.Job{Warmup: c.Warmup, Duration: c.Duration}
 	}
 	dealers := newDealers(plan, c)
 	for index := range c.Traffic {
@@ -39,8 +41,8 @@ func newLayout(plan *spec.Plan, c *spec.Case) *layout {
 		var connections, flows []flow
 		for id, conn := range t.Connections {
 			f := flow{
-				from:     l.addEnd(t, index, &dealers[conn.From.Host], conn.From, agent.Connection{ID: uint32(id), From: true, Peer: conn.To.Settings}),
-				to:       l.addEnd(t, index, &dealers[conn.To.Host], conn.To, agent.Connection{ID: uint32(id), Peer: conn.From.Settings}),
+				from:     l.addEnd(t, index, &dealers[conn.From.Host], conn.From, control.Connection{ID: uint32(id), From: true, Peer: conn.To.Settings}),
+				to:       l.addEnd(t, index, &dealers[conn.To.Host], conn.To, control.Connection{ID: uint32(id), Peer: conn.From.Settings}),
 				answered: t.Pattern.Answered(),
 			}
 			connections, flows = append(connections, f), append(flows, f)
@@ -87,18 +89,18 @@ func newDealers(plan *spec.Plan, c *spec.Case) []dealer {
 	return dealers
 }
 
-func (l *layout) addEnd(t *spec.Traffic, index int, d *dealer, end spec.End, conn agent.Connection) endRef {
+func (l *layout) addEnd(t *spec.Traffic, index int, d *dealer, end spec.End, conn control.Connection) endRef {
 	job := &l.jobs[end.Host]
 	if n := len(job.Traffic); n == 0 || job.Traffic[n-1].Index != index {
 		d.first, d.dealt = n, 0
 	}
 	part := d.first
 	// Ends that share a receive queue cannot be parted.
-	if t.Pattern != agent.PatternDatagram && end.Settings.QP.SRQDepth == 0 {
+	if t.Pattern != task.PatternDatagram && end.Settings.QP.SRQDepth == 0 {
 		part += d.dealt % d.parts
 	}
 	if d.dealt++; part == len(job.Traffic) {
-		job.Traffic = append(job.Traffic, agent.Traffic{Workload: t.Workload, Index: index})
+		job.Traffic = append(job.Traffic, control.Traffic{Workload: t.Workload, Index: index})
 	}
 	traffic := &job.Traffic[part]
 	conn.Local = end.Settings
@@ -106,9 +108,9 @@ func (l *layout) addEnd(t *spec.Traffic, index int, d *dealer, end spec.End, con
 	return endRef{end.Host, part, len(traffic.Connections) - 1}
 }
 
-func (l *layout) traffic(e endRef) *agent.Traffic { return &l.jobs[e.host].Traffic[e.traffic] }
+func (l *layout) traffic(e endRef) *control.Traffic { return &l.jobs[e.host].Traffic[e.traffic] }
 
-func (l *layout) connection(e endRef) *agent.Connection {
+func (l *layout) connection(e endRef) *control.Connection {
 	return &l.traffic(e).Connections[e.connection]
 }
 
@@ -133,16 +135,16 @@ func (l *layout) routeConnection(f flow, hosts []lab.Host) error {
 		return err
 	}
 	carried := min(fromDevice.MTU, toDevice.MTU)
-	mtu := from.Local.QP.PathMTU(&to.Local.QP)
+	mtu := endpoint.PathMTU(&from.Local.QP, &to.Local.QP)
 	if mtu > carried {
 		return fmt.Errorf("qp.mtu is %d, but %s has an active MTU of %d and %s of %d", mtu, fromDevice.Name, fromDevice.MTU, toDevice.Name, toDevice.MTU)
 	} else if mtu == 0 {
 		mtu = carried
 	}
-	if t := l.traffic(f.from); t.Pattern == agent.PatternDatagram && t.Sizes.Largest() > mtu {
+	if t := l.traffic(f.from); t.Pattern == task.PatternDatagram && t.Sizes.Largest() > mtu {
 		return fmt.Errorf("a datagram of %d bytes is above the path MTU of %d", t.Sizes.Largest(), mtu)
 	}
-	set := func(c *agent.Connection, local, peer verbs.Address) {
+	set := func(c *control.Connection, local, peer verbs.Address) {
 		c.MTU = mtu
 		c.Route = verbs.Route{Local: local, Peer: peer, TrafficClass: uint8(c.Local.QP.TrafficClass), ServiceLevel: uint8(c.Local.QP.ServiceLevel)}
 	}

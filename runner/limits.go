@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/spec"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 // Limits on one case. The simulator holds every host's queues in one process: its
@@ -65,7 +65,7 @@ func countQueues(c *spec.Case) (pairs, slots int64) {
 				if !counted[end.Host] {
 					counted[end.Host] = true
 					slots += int64(qp.SRQDepth + end.Settings.Polling.CQDepth)
-				} else if t.Pattern == agent.PatternDatagram {
+				} else if t.Pattern == task.PatternDatagram {
 					continue // one queue pair serves all of a host's peers
 				}
 				pairs++

@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
 // endsLab reports whether an error of a lab's Hosts ends all runs. An agent that
 // had answered and was then lost fails only one, as it would in any later phase.
-func endsLab(opening error) bool { return opening != nil && !errors.Is(opening, agent.ErrLost) }
+func endsLab(opening error) bool { return opening != nil && !errors.Is(opening, control.ErrLost) }
 
 // runAfter makes the run, unless an agent was lost while it was being opened.
 func (t *trial) runAfter(ctx context.Context, opening error) result.Run {

@@ -10,18 +10,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 // program is one of the case's programs in one run.
 type program struct {
 	*spec.Program
-	bound    agent.Program
+	bound    task.Program
 	launched bool
 
 	// What the watchdog knows.
@@ -72,7 +73,7 @@ func (t *trial) programAddress(host int) verbs.Address {
 	return device.Addresses[0]
 }
 
-func (s samples) program(p *program) agent.ProgramSample { return s[p.Host].Programs[p.Name] }
+func (s samples) program(p *program) control.ProgramSample { return s[p.Host].Programs[p.Name] }
 
 // launchPrograms starts those whose turn has come.
 func (t *trial) launchPrograms(ctx context.Context, s samples) error {

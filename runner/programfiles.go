@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 )
 
 // pieceSize keeps a file from holding up the heartbeats on a slow connection.
@@ -38,11 +38,11 @@ func (t *trial) shipFiles(ctx context.Context) error {
 				continue
 			}
 			// Even with no files, so that the agent gets ready to launch it.
-			if err := t.hosts[host].Ship(ctx, agent.FilePiece{Program: p.Name, Path: ".", Mode: os.ModeDir}); err != nil {
+			if err := t.hosts[host].Ship(ctx, control.FilePiece{Program: p.Name, Path: ".", Mode: os.ModeDir}); err != nil {
 				return fmt.Errorf("program %q: %w", p.Name, err)
 			}
 			for _, path := range p.Files {
-				if err := ship(ctx, t.hosts[host], path, agent.FilePiece{Program: p.Name, Path: filepath.Base(path)}, nil); err != nil {
+				if err := ship(ctx, t.hosts[host], path, control.FilePiece{Program: p.Name, Path: filepath.Base(path)}, nil); err != nil {
 					return fmt.Errorf("program %q: files: %w", p.Name, err)
 				}
 			}
@@ -53,7 +53,7 @@ func (t *trial) shipFiles(ctx context.Context) error {
 
 // ship sends a file or a directory to the place that piece names. It follows
 // links, which would lead nowhere on another machine.
-func ship(ctx context.Context, to agent.Agent, path string, piece agent.FilePiece, parents []os.FileInfo) error {
+func ship(ctx context.Context, to control.Agent, path string, piece control.FilePiece, parents []os.FileInfo) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -73,13 +73,13 @@ func ship(ctx context.Context, to agent.Agent, path string, piece agent.FilePiec
 	}
 	for i := 0; err == nil && i < len(entries); i++ {
 		name := entries[i].Name()
-		inner := agent.FilePiece{Program: piece.Program, Path: filepath.Join(piece.Path, name)}
+		inner := control.FilePiece{Program: piece.Program, Path: filepath.Join(piece.Path, name)}
 		err = ship(ctx, to, filepath.Join(path, name), inner, append(parents, info))
 	}
 	return err
 }
 
-func shipFile(ctx context.Context, to agent.Agent, path string, piece agent.FilePiece) error {
+func shipFile(ctx context.Context, to control.Agent, path string, piece control.FilePiece) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

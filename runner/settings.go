@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
@@ -69,7 +69,7 @@ func trafficSettings(plan *spec.Plan, t *spec.Traffic) *result.TrafficSettings {
 	return s
 }
 
-func weights(sizes agent.Sizes) map[int]float64 {
+func weights(sizes task.Sizes) map[int]float64 {
 	bySize := map[int]float64{}
 	for _, size := range sizes {
 		bySize[size.Bytes] += size.Weight

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/connect"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/msgr/connect"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
@@ -56,17 +56,17 @@ type trial struct {
 
 	programs  []program
 	lost      []*result.Failure // by host; nil while its agent lives
-	connected [][]agent.Connected
+	connected [][]control.Connected
 	start     time.Duration // on the lab's clock
 	observed  observation
-	reports   []*agent.Report // nil where the agent was lost
+	reports   []*control.Report // nil where the agent was lost
 }
 
 func newTrial(l lab.Lab, plan *spec.Plan, c *spec.Case, hosts []lab.Host, seed uint64) *trial {
 	n := len(hosts)
 	t := &trial{
 		layout: newLayout(plan, c), lab: l, plan: plan, c: c, hosts: hosts, seed: seed,
-		lost: make([]*result.Failure, n), connected: make([][]agent.Connected, n), reports: make([]*agent.Report, n),
+		lost: make([]*result.Failure, n), connected: make([][]control.Connected, n), reports: make([]*control.Report, n),
 	}
 	run := rand.Uint64() // not from the seed: two runs with one seed must not accept each other
 	for i := range t.jobs {
@@ -112,10 +112,10 @@ func (t *trial) each(ctx context.Context, p phase, call func(ctx context.Context
 		err := call(callCtx, i)
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 			if err = fmt.Errorf("%s took more than %v", p.name, p.timeout); p != connecting {
-				err = fmt.Errorf("%w: %w", agent.ErrLost, err)
+				err = fmt.Errorf("%w: %w", control.ErrLost, err)
 			}
 		}
-		if errors.Is(err, agent.ErrLost) {
+		if errors.Is(err, control.ErrLost) {
 			message := fmt.Sprintf("%s, while %s: %v.", t.plan.Hosts[i].Name, p.name, err) + t.unhealedFaults(i, p)
 			if words := t.lab.Discard(i); words != "" {
 				message += " It printed:\n" + words
@@ -135,7 +135,7 @@ func (t *trial) setUp(ctx context.Context) error {
 	if err := errors.Join(t.checkFiles(), t.checkHosts(ctx)); err != nil {
 		return err
 	}
-	offers := make([]agent.Offers, len(t.hosts))
+	offers := make([]control.Offers, len(t.hosts))
 	err := t.each(ctx, preparing, func(ctx context.Context, i int) (err error) {
 		offers[i], err = t.hosts[i].Prepare(ctx, t.jobs[i])
 		return err
@@ -156,14 +156,14 @@ func (t *trial) setUp(ctx context.Context) error {
 }
 
 // connect hands each end its peer's offer.
-func (t *trial) connect(ctx context.Context, offers []agent.Offers) error {
-	peers := make([]agent.Offers, len(t.hosts))
+func (t *trial) connect(ctx context.Context, offers []control.Offers) error {
+	peers := make([]control.Offers, len(t.hosts))
 	for i, job := range t.jobs {
 		for _, traffic := range job.Traffic {
 			peers[i] = append(peers[i], make([]connect.Offer, len(traffic.Connections)))
 		}
 	}
-	at := func(all []agent.Offers, e endRef) *connect.Offer { return &all[e.host][e.traffic][e.connection] }
+	at := func(all []control.Offers, e endRef) *connect.Offer { return &all[e.host][e.traffic][e.connection] }
 	for _, connections := range t.connections {
 		for _, f := range connections {
 			*at(peers, f.from), *at(peers, f.to) = *at(offers, f.to), *at(offers, f.from)
@@ -192,7 +192,7 @@ func (t *trial) connect(ctx context.Context, offers []agent.Offers) error {
 func (t *trial) startTogether(ctx context.Context) error {
 	const readings = 3
 	ahead := make([]time.Duration, len(t.hosts))
-	t.observed.first = make([]agent.Sample, len(t.hosts))
+	t.observed.first = make([]control.Sample, len(t.hosts))
 	began := t.lab.Now()
 	err := t.each(ctx, starting, func(ctx context.Context, i int) (err error) {
 		best := msgr.Never

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/internal/diagnose"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 // judge gives a run that was not cut short its status and its failure.
@@ -78,7 +79,7 @@ func (t *trial) overrun() *result.Failure {
 
 // firstTrouble is the earliest error of any host that is, or is not, a flush.
 func (t *trial) firstTrouble(flush bool) *result.Failure {
-	var first *agent.Trouble
+	var first *control.Trouble
 	var host int
 	for i, s := range t.observed.last {
 		for j := range s.Trouble {
@@ -92,7 +93,7 @@ func (t *trial) firstTrouble(flush bool) *result.Failure {
 	}
 	traffic := &t.jobs[host].Traffic[first.Traffic]
 	f := failuref(first.Cause, "At %s: %s.", t.name(host), first.Message)
-	if first.Link != msgr.NoLink {
+	if first.Link != endpoint.NoLink {
 		connection := t.connections[traffic.Index][traffic.Connections[first.Link].ID]
 		f.Message = fmt.Sprintf("%s → %s failed at %s: %s.", t.name(connection.from.host), t.name(connection.to.host), t.name(host), first.Message)
 		t.attachEnds(f, connection)
@@ -106,7 +107,7 @@ func (t *trial) firstTrouble(flush bool) *result.Failure {
 	return f
 }
 
-func (t *trial) endReport(e endRef) *agent.EndReport {
+func (t *trial) endReport(e endRef) *control.EndReport {
 	return &t.reports[e.host].Traffic[e.traffic].Ends[e.connection]
 }
 
@@ -164,21 +165,21 @@ func (t *trial) timeout() *result.Failure {
 }
 
 // latest is the last that was heard from a host. It is empty before the start.
-func (t *trial) latest(host int) *agent.Sample {
+func (t *trial) latest(host int) *control.Sample {
 	if report := t.reports[host]; report != nil {
 		return &report.Sample
 	}
 	if t.observed.last == nil {
-		return new(agent.Sample)
+		return new(control.Sample)
 	}
 	return &t.observed.last[host]
 }
 
-func (t *trial) faultRecord(ref faultRef) agent.FaultRecord {
+func (t *trial) faultRecord(ref faultRef) control.FaultRecord {
 	if records := t.latest(ref.host).Faults; ref.index < len(records) {
 		return records[ref.index]
 	}
-	return agent.FaultRecord{}
+	return control.FaultRecord{}
 }
 
 func (t *trial) failedFault() *result.Failure {

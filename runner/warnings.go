@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 // noticeablePause is the shortest pause of an agent that is worth a warning.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
@@ -27,10 +27,10 @@ const (
 
 // observation is what the controller saw while the traffic ran.
 type observation struct {
-	first    []agent.Sample // by host, from before the start
-	last     []agent.Sample // the latest
-	atEnd    []agent.Sample // when the traffic finished or failed
-	ended    time.Duration  // that moment, from the start
+	first    []control.Sample // by host, from before the start
+	last     []control.Sample // the latest
+	atEnd    []control.Sample // when the traffic finished or failed
+	ended    time.Duration    // that moment, from the start
 	history  history
 	stalled  []stalledFlow
 	finished bool
@@ -40,16 +40,16 @@ type observation struct {
 }
 
 // samples is one sample of each host.
-type samples []agent.Sample
+type samples []control.Sample
 
-func (s samples) end(e endRef) *agent.EndSample { return &s[e.host].Traffic[e.traffic][e.connection] }
+func (s samples) end(e endRef) *control.EndSample { return &s[e.host].Traffic[e.traffic][e.connection] }
 
 // troubled reports whether something has failed. A flush alone does not count:
 // the error that explains it may be yet to come.
 func (s samples) troubled() bool {
-	return slices.ContainsFunc(s, func(s agent.Sample) bool {
-		return overran(s.Events) || slices.ContainsFunc(s.Trouble, func(t agent.Trouble) bool { return !t.Flush }) ||
-			slices.ContainsFunc(s.Faults, func(f agent.FaultRecord) bool { return f.Error != "" })
+	return slices.ContainsFunc(s, func(s control.Sample) bool {
+		return overran(s.Events) || slices.ContainsFunc(s.Trouble, func(t control.Trouble) bool { return !t.Flush }) ||
+			slices.ContainsFunc(s.Faults, func(f control.FaultRecord) bool { return f.Error != "" })
 	})
 }
 

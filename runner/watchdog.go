@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 )
 
 // watchdog judges each flow on its own, so that one starved flow among busy ones
@@ -37,7 +37,7 @@ type stalledFlow struct {
 func newWatchdog(l *layout, stallAfter time.Duration) *watchdog {
 	w := &watchdog{stallAfter: stallAfter, hosts: make([]watchedHost, len(l.jobs))}
 	for i := range l.jobs {
-		w.hosts[i].reachesAll = slices.ContainsFunc(l.jobs[i].Faults, func(f agent.Fault) bool { return f.Kind == agent.FaultCommand })
+		w.hosts[i].reachesAll = slices.ContainsFunc(l.jobs[i].Faults, func(f task.Fault) bool { return f.Kind == task.FaultCommand })
 	}
 	for traffic, flows := range l.flows {
 		for _, f := range flows {

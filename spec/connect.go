@@ -3,7 +3,8 @@ package spec
 import (
 	"fmt"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -63,11 +64,11 @@ func (t *trafficReader) connect(pairs []pair, perPair int) []Connection {
 }
 
 func (t *trafficReader) addLoad(load *hostLoad, s *msgr.Settings) {
-	if t.workload.Pattern == agent.PatternDatagram {
+	if t.workload.Pattern == task.PatternDatagram {
 		load.sends, load.receives = 0, 0 // every end is the same queue pair
 	}
 	load.sends += s.QP.SendDepth
-	load.receives += s.QP.RecvDepth + s.Segmentation.ExtraReceives()
+	load.receives += s.QP.RecvDepth + endpoint.ExtraReceives(s.Segmentation)
 }
 
 // withWindow returns the settings of an end that has this share of a shared
@@ -173,7 +174,7 @@ func (t *trafficReader) checkEndsAgree(pairs []pair) bool {
 		return s.name == "policy" || s.name == "transfer" || s.name == "connect"
 	})
 	if host, found := hostOnBothSides(pairs); found {
-		datagram := t.workload.Pattern == agent.PatternDatagram
+		datagram := t.workload.Pattern == task.PatternDatagram
 		why := t.plan.Hosts[host].Name + " is on both sides of this traffic, and its ends share their queues"
 		t.mustAgree(why, func(s setting) bool { return datagram || s.block == "polling" || s.name == "srq_depth" })
 	}

@@ -5,12 +5,12 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 )
 
 var faultKind = oneOf(
-	agent.FaultPauseReceiver, agent.FaultDelayCompletions, agent.FaultDrop, agent.FaultDelay,
-	agent.FaultLinkDown, agent.FaultQPError, agent.FaultKillAgent, agent.FaultCommand,
+	task.FaultPauseReceiver, task.FaultDelayCompletions, task.FaultDrop, task.FaultDelay,
+	task.FaultLinkDown, task.FaultQPError, task.FaultKillAgent, task.FaultCommand,
 )
 
 // readFault returns one fault for each host that the block names.
@@ -24,15 +24,15 @@ func readFault(s scope) (faults []Fault) {
 	before := s.failures
 	hosts := need(s, "host", s.hostList)
 	at, after := get(s, "at", duration), get(s, "after_messages", messageCount)
-	heals := kind != agent.FaultQPError && kind != agent.FaultKillAgent
+	heals := kind != task.FaultQPError && kind != task.FaultKillAgent
 	forGood := fmt.Sprintf("a %s fault neither heals nor recurs", kind)
-	isCommand := kind == agent.FaultCommand
-	f := agent.Fault{
+	isCommand := kind == task.FaultCommand
+	f := task.Fault{
 		Kind: kind, At: at.value, AfterMessages: after.value,
 		Duration: onlyIf(s.loader, get(s, "duration", positiveDuration), 0, heals, forGood),
 		Every:    onlyIf(s.loader, get(s, "every", positiveDuration), 0, heals, forGood),
-		By:       neededIf(s, "by", positiveDuration, kind == agent.FaultDelay || kind == agent.FaultDelayCompletions, "delay and delay_completions"),
-		Ratio:    neededIf(s, "ratio", positive(1), kind == agent.FaultDrop, "drop"),
+		By:       neededIf(s, "by", positiveDuration, kind == task.FaultDelay || kind == task.FaultDelayCompletions, "delay and delay_completions"),
+		Ratio:    neededIf(s, "ratio", positive(1), kind == task.FaultDrop, "drop"),
 		Start:    neededIf(s, "start", commandLine, isCommand, "command"),
 		Stop:     onlyIf(s.loader, get(s, "stop", commandLine), nil, isCommand, "it is only for command faults"),
 	}
@@ -70,15 +70,15 @@ func commandLine(v cty.Value) ([]string, error) {
 	return words, nil
 }
 
-func checkLabCanApply(s scope, kind agent.FaultKind) {
+func checkLabCanApply(s scope, kind task.FaultKind) {
 	lab, chosen := labKinds[string(s.plan.Lab.Kind)]
 	var why string
 	switch {
 	case !chosen:
 		return
-	case !lab.linkFaults && (kind == agent.FaultDrop || kind == agent.FaultDelay || kind == agent.FaultLinkDown):
+	case !lab.linkFaults && (kind == task.FaultDrop || kind == task.FaultDelay || kind == task.FaultLinkDown):
 		why = "a hardware NIC bypasses netem. Use the sim or vm lab, or a command fault"
-	case !lab.commands && kind == agent.FaultCommand:
+	case !lab.commands && kind == task.FaultCommand:
 		why = "its hosts run no programs. Use a real lab"
 	default:
 		return
@@ -104,7 +104,7 @@ func (r *caseReader) checkFaultIsFelt(s scope, f Fault) {
 	case !takesPart:
 	case f.AfterMessages > 0 && !counts:
 		r.errorf(s.placeOf("after_messages"), "No effect", "%s is only the target of one-sided verbs, so it cannot count messages. Use at.", name)
-	case f.Kind == agent.FaultPauseReceiver && !consumes:
+	case f.Kind == task.FaultPauseReceiver && !consumes:
 		r.errorf(s.at, "No effect", "A pause_receiver fault has nothing to pause: the application on %s consumes nothing.", name)
 	}
 }

@@ -3,7 +3,7 @@ package spec
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 )
 
 // LabKind is a way to run hosts.
@@ -37,7 +37,7 @@ type Lab struct {
 // Host is one logical host, with what the lab says about it.
 type Host struct {
 	Name      string // "server" or "client[0]"
-	Placement agent.Placement
+	Placement task.Placement
 	Bandwidth float64 // bits per second; only on LabSim
 	Launch    Launch
 }

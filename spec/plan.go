@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -59,13 +59,13 @@ type Case struct {
 
 // Fault is a fault with the host that suffers it.
 type Fault struct {
-	agent.Fault
+	task.Fault
 	Host int // an index into Plan.Hosts
 }
 
 // Traffic is a workload with the connections that carry it.
 type Traffic struct {
-	agent.Workload
+	task.Workload
 	Connections []Connection
 }
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -51,8 +51,8 @@ func TestDefaults(t *testing.T) {
 	equal(t, plan.Cases, []spec.Case{{
 		Scenario: "s", Name: "s", Matrix: []byte("{}"), Enabled: true, StallAfter: 5 * time.Second, Timeout: 10 * time.Minute, Repeat: 1,
 		Traffic: []spec.Traffic{{
-			Workload: agent.Workload{
-				Name: "t", Pattern: "stream", Sizes: agent.Sizes{{Label: "4KiB", Bytes: 4096, Weight: 1}}, Messages: 1, Depth: 128, Verify: true,
+			Workload: task.Workload{
+				Name: "t", Pattern: "stream", Sizes: task.Sizes{{Label: "4KiB", Bytes: 4096, Weight: 1}}, Messages: 1, Depth: 128, Verify: true,
 			},
 			Connections: []spec.Connection{{From: spec.End{Host: 0, Settings: settings}, To: spec.End{Host: 1, Settings: settings}}},
 		}},
@@ -65,16 +65,16 @@ func TestScenarioAttributes(t *testing.T) {
 	equal(t, c.Timeout, 62*time.Minute)
 	equal(t, c.Repeat, 3)
 	equal(t, c.ExpectFailure, []msgr.Cause{msgr.CauseNoCredit, msgr.CauseTimeout})
-	drop := agent.Fault{Kind: agent.FaultDrop, Ratio: 0.5, At: time.Second, Duration: time.Millisecond, Every: time.Second}
+	drop := task.Fault{Kind: task.FaultDrop, Ratio: 0.5, At: time.Second, Duration: time.Millisecond, Every: time.Second}
 	equal(t, c.Faults, []spec.Fault{{Fault: drop, Host: 0}, {Fault: drop, Host: 4}})
 }
 
 func TestWorkload(t *testing.T) {
 	got := firstTraffic(t, pair(`pattern = "RPC"; size = { "1MiB" = 1, "4K" = 9, "8" = 0 }; rate = 100; consume_time = "2us"; verify = false`))
-	equal(t, got.Workload, agent.Workload{
+	equal(t, got.Workload, task.Workload{
 		Name: "t", Pattern: "rpc", Messages: 1, Depth: 128, Rate: 100, Arrivals: "uniform", ConsumeTime: 2 * time.Microsecond,
-		Sizes:      agent.Sizes{{Label: "4K", Bytes: 4096, Weight: 9}, {Label: "1MiB", Bytes: 1 << 20, Weight: 1}},
-		ReplySizes: agent.Sizes{{Label: "64", Bytes: 64, Weight: 1}},
+		Sizes:      task.Sizes{{Label: "4K", Bytes: 4096, Weight: 9}, {Label: "1MiB", Bytes: 1 << 20, Weight: 1}},
+		ReplySizes: task.Sizes{{Label: "64", Bytes: 64, Weight: 1}},
 	})
 }
 
@@ -207,7 +207,7 @@ func TestLabs(t *testing.T) {
 	equal(t, slow.Hosts[:2], []spec.Host{{Name: "a", Bandwidth: 2e9}, {Name: "b", Bandwidth: 1e9}})
 
 	rack := mustLoad(t, src, spec.Options{Lab: "rack"})
-	equal(t, rack.Hosts[3].Placement, agent.Placement{Device: "special", Port: 2, Subnet: netip.MustParsePrefix("192.0.2.0/24"), GIDIndex: new(0), CPUs: []int{3}})
+	equal(t, rack.Hosts[3].Placement, task.Placement{Device: "special", Port: 2, Subnet: netip.MustParsePrefix("192.0.2.0/24"), GIDIndex: new(0), CPUs: []int{3}})
 	equal(t, []string{rack.Hosts[0].Placement.Device, rack.Hosts[5].Placement.Device}, []string{"mlx5_0", "mlx5_3"})
 	equal(t, mustLoad(t, src, spec.Options{Lab: "vm"}).Lab, spec.Lab{Kind: "vm", Name: "vm"})
 
@@ -230,7 +230,7 @@ func TestDynamicBlocks(t *testing.T) {
 		got = append(got, fmt.Sprint(traffic.Name, " ", pairsOf(traffic), " ", traffic.Depth))
 	}
 	equal(t, got, []string{"t0 02 128", "t1 12 7", "t 23 128"})
-	equal(t, []agent.FaultKind{c.Faults[0].Kind, c.Faults[1].Kind}, []agent.FaultKind{"link_down", "qp_error"})
+	equal(t, []task.FaultKind{c.Faults[0].Kind, c.Faults[1].Kind}, []task.FaultKind{"link_down", "qp_error"})
 }
 
 func TestFunctions(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 )
 
 var programSchema = &schema{
@@ -22,7 +22,7 @@ var programSchema = &schema{
 // Program is one of the user's commands, with the host that runs it. Until Bind,
 // the parts of its Command and Env that depend on a device are placeholders.
 type Program struct {
-	agent.Program
+	task.Program
 	Host  int      // an index into Plan.Hosts
 	Files []string // paths on the controller's machine
 	After []int    // indexes into Case.Programs
@@ -59,11 +59,11 @@ func readProgram(s scope, names []string) Program {
 		s.errorf(s.at, "The lab cannot run programs", "A %s lab runs no programs. Use a real lab, such as -lab vm. A scenario's enabled can depend on lab.kind.", s.plan.Lab.Kind)
 	}
 	p := Program{
-		Program: agent.Program{
+		Program: task.Program{
 			Name:    s.name(),
 			Ready:   get(s, "ready", readyPattern).value,
 			Service: get(s, "service", boolean).value,
-			Format:  get(s, "format", oneOf(agent.FormatJSON, agent.FormatPerftest)).or(agent.FormatJSON),
+			Format:  get(s, "format", oneOf(task.FormatJSON, task.FormatPerftest)).or(task.FormatJSON),
 		},
 		Host:  need(s, "host", s.oneHost).value,
 		Files: readFiles(s),
@@ -187,9 +187,9 @@ func (r *caseReader) checkFaultsReach(s scope, faults []Fault) {
 		}
 		var why string
 		switch {
-		case f.Kind == agent.FaultPauseReceiver && !hasProgram:
+		case f.Kind == task.FaultPauseReceiver && !hasProgram:
 			why = "has nothing to pause: there is no program"
-		case (f.Kind == agent.FaultQPError || f.Kind == agent.FaultDelayCompletions) && hasProgram:
+		case (f.Kind == task.FaultQPError || f.Kind == task.FaultDelayCompletions) && hasProgram:
 			why = "cannot reach a program's queues"
 		default:
 			continue

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
 )
 
 // knownLater stands in a plan for a value that only an open device can give.
@@ -108,7 +108,7 @@ func withEndpoints(ctx *hcl.EvalContext, attr *attribute, endpoint func(host str
 }
 
 // Bind evaluates the program's command and env, given each host's endpoint by name.
-func (p *Program) Bind(endpoints map[string]Endpoint) (agent.Program, error) {
+func (p *Program) Bind(endpoints map[string]Endpoint) (task.Program, error) {
 	bound := p.Program
 	var commandErr, envErr error
 	bound.Command, commandErr = p.late.bind(p.late.command, commandLine, endpoints)

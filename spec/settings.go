@@ -9,7 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -17,7 +18,7 @@ import (
 const (
 	defaultQueueDepth = 128
 	segmentsPerRing   = 8
-	minRingSize       = 2 * msgr.MinSegmentSize
+	minRingSize       = 2 * endpoint.MinSegmentSize
 	longestRNRDelay   = verbs.RNRDelay(0)
 )
 
@@ -86,9 +87,9 @@ var settings = []setting{
 	define("flow_control", "threshold", queueDepth, func(s *msgr.Settings) *int { return &s.FlowControl.Threshold }),
 	define("flow_control", "options", policyOptions, func(s *msgr.Settings) *string { return &s.FlowControl.Options }),
 
-	define("segmentation", "size", byteSize(msgr.MinSegmentSize, msgr.MaxSegmentSize), func(s *msgr.Settings) *int { return &s.Segmentation.Size }),
+	define("segmentation", "size", byteSize(endpoint.MinSegmentSize, endpoint.MaxSegmentSize), func(s *msgr.Settings) *int { return &s.Segmentation.Size }),
 	define("segmentation", "transfer", oneOf(msgr.TransferSend, msgr.TransferWriteImm), func(s *msgr.Settings) *msgr.Transfer { return &s.Segmentation.Transfer }),
-	define("segmentation", "ring_size", byteSize(minRingSize, msgr.MaxRingSize), func(s *msgr.Settings) *int { return &s.Segmentation.RingSize }),
+	define("segmentation", "ring_size", byteSize(minRingSize, endpoint.MaxRingSize), func(s *msgr.Settings) *int { return &s.Segmentation.RingSize }),
 
 	define("polling", "mode", pollMode, func(s *msgr.Settings) *msgr.PollMode { return &s.Polling.Mode }),
 	define("polling", "spin", duration, func(s *msgr.Settings) *time.Duration { return &s.Polling.Spin }),
@@ -103,7 +104,7 @@ var datagramQPSettings = []string{
 }
 
 func mtu(v cty.Value) (int, error) {
-	size, err := byteSize(0, msgr.MaxMessageSize)(v)
+	size, err := byteSize(0, endpoint.MaxMessageSize)(v)
 	if err == nil && !slices.Contains([]int{256, 512, 1024, 2048, 4096}, size) {
 		err = expected("a path MTU of 256, 512, 1024, 2048 or 4096", v)
 	}
@@ -184,12 +185,12 @@ func (e *endSettings) placeOf(fallback hcl.Range, names ...string) hcl.Range {
 
 // finish fills in the defaults that follow from this end's other settings, and
 // zeroes what does not apply. The receive side waits for the peer: see sizeReceives.
-func (e *endSettings) finish(l *loader, pattern agent.Pattern) {
+func (e *endSettings) finish(l *loader, pattern task.Pattern) {
 	if !e.has("rnr_retry") && (pattern.Raw() || !e.FlowControl.Policy.PreventsRNR()) {
 		e.QP.RNRRetry = verbs.RNRRetryForever
 	}
 	if !e.has("ring_size") {
-		e.Segmentation.RingSize = min(segmentsPerRing*e.Segmentation.Size, msgr.MaxRingSize)
+		e.Segmentation.RingSize = min(segmentsPerRing*e.Segmentation.Size, endpoint.MaxRingSize)
 	}
 	for _, s := range settings {
 		whyNot := e.whyIdle(s, pattern)
@@ -201,8 +202,8 @@ func (e *endSettings) finish(l *loader, pattern agent.Pattern) {
 }
 
 // whyIdle says why a setting would have no effect, or "" if it would have one.
-func (e *endSettings) whyIdle(s setting, pattern agent.Pattern) string {
-	datagram := pattern == agent.PatternDatagram
+func (e *endSettings) whyIdle(s setting, pattern task.Pattern) string {
+	datagram := pattern == task.PatternDatagram
 	switch {
 	case s.name == "spin" && e.Polling.Mode != msgr.PollAdaptive:
 		return `only mode = "adaptive" spins and then sleeps`
@@ -213,7 +214,7 @@ func (e *endSettings) whyIdle(s setting, pattern agent.Pattern) string {
 		return fmt.Sprintf("%s posts bare verbs, with no messenger", pattern)
 	case pattern.OneSided() && (s.name == "recv_depth" || strings.HasPrefix(s.name, "rnr_")):
 		return fmt.Sprintf("%s uses no receives", pattern)
-	case s.name == "inline" && (pattern == agent.PatternRawRead || pattern == agent.PatternRawAtomic):
+	case s.name == "inline" && (pattern == task.PatternRawRead || pattern == task.PatternRawAtomic):
 		return fmt.Sprintf("%s sends no payload", pattern)
 	case (s.name == "window" || s.name == "threshold") && !policyOf(e.FlowControl).UsesWindow:
 		return fmt.Sprintf("policy %q has no window or threshold", e.FlowControl.Policy)

@@ -10,19 +10,19 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/rdmactl/rdmactl/agent"
-	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 )
 
 var pattern = oneOf(
-	agent.PatternStream, agent.PatternPingPong, agent.PatternRPC, agent.PatternWriteFlush, agent.PatternDatagram,
-	agent.PatternRawWrite, agent.PatternRawRead, agent.PatternRawSend, agent.PatternRawAtomic)
+	task.PatternStream, task.PatternPingPong, task.PatternRPC, task.PatternWriteFlush, task.PatternDatagram,
+	task.PatternRawWrite, task.PatternRawRead, task.PatternRawSend, task.PatternRawAtomic)
 
 // trafficReader resolves one traffic block of one case.
 type trafficReader struct {
 	scope
 	parent   *caseReader
-	workload agent.Workload
+	workload task.Workload
 	from, to *endSettings
 }
 
@@ -48,12 +48,12 @@ func (r *caseReader) readTraffic(s scope) Traffic {
 		return Traffic{}
 	}
 	t.workload.Depth = depth.or(t.from.QP.SendDepth)
-	if t.workload.Pattern == agent.PatternPingPong {
+	if t.workload.Pattern == task.PatternPingPong {
 		t.workload.Depth = depth.or(1)
 	}
 	pairs := t.pairs(layout)
 	t.checkWorkload()
-	if t.workload.Pattern == agent.PatternDatagram {
+	if t.workload.Pattern == task.PatternDatagram {
 		t.checkDatagram(layout, len(pairs))
 	}
 	if len(pairs) == 0 || !t.checkEndsAgree(pairs) {
@@ -64,26 +64,26 @@ func (r *caseReader) readTraffic(s scope) Traffic {
 
 func (t *trafficReader) readWorkload() {
 	s, l := t.scope, t.loader
-	w := agent.Workload{
+	w := task.Workload{
 		Name:          s.name(),
-		Pattern:       get(s, "pattern", pattern).or(agent.PatternStream),
+		Pattern:       get(s, "pattern", pattern).or(task.PatternStream),
 		Messages:      get(s, "messages", messageCount).value,
 		Bidirectional: get(s, "bidirectional", boolean).value,
 		Rate:          get(s, "rate", positive(1e9)).value,
 	}
-	size := agent.Size{Label: "4KiB", Bytes: 4096, Weight: 1}
-	if w.Pattern == agent.PatternRawAtomic {
-		size.Label, size.Bytes = "8", agent.AtomicSize
+	size := task.Size{Label: "4KiB", Bytes: 4096, Weight: 1}
+	if w.Pattern == task.PatternRawAtomic {
+		size.Label, size.Bytes = "8", task.AtomicSize
 	}
-	w.Sizes = get(s, "size", sizes).or(agent.Sizes{size})
+	w.Sizes = get(s, "size", sizes).or(task.Sizes{size})
 	w.Verify = get(s, "verify", boolean).or(!w.Pattern.Raw())
 	w.ConsumeTime = onlyIf(l, get(s, "consume_time", duration), 0,
 		!w.Pattern.OneSided(), "the application at the far end sees nothing of a one-sided verb")
-	w.ReplySizes = onlyIf(l, get(s, "reply_size", sizes), agent.Sizes{{Label: "64", Bytes: 64, Weight: 1}},
-		w.Pattern == agent.PatternRPC, `only pattern = "rpc" has replies of their own size`)
+	w.ReplySizes = onlyIf(l, get(s, "reply_size", sizes), task.Sizes{{Label: "64", Bytes: 64, Weight: 1}},
+		w.Pattern == task.PatternRPC, `only pattern = "rpc" has replies of their own size`)
 	w.PersistPath = onlyIf(l, get(s, "persist_path", nonEmptyText), "",
-		w.Pattern == agent.PatternWriteFlush, `only pattern = "write_flush" persists data`)
-	w.Arrivals = onlyIf(l, get(s, "arrivals", oneOf(agent.ArrivalsUniform, agent.ArrivalsPoisson)), agent.ArrivalsUniform,
+		w.Pattern == task.PatternWriteFlush, `only pattern = "write_flush" persists data`)
+	w.Arrivals = onlyIf(l, get(s, "arrivals", oneOf(task.ArrivalsUniform, task.ArrivalsPoisson)), task.ArrivalsUniform,
 		w.Rate > 0, "without a rate, each message is sent as soon as there is room")
 	t.workload = w
 }
@@ -101,19 +101,19 @@ func (t *trafficReader) readEnd(base, last option[*block]) *endSettings {
 	return e
 }
 
-var messageSize = byteSize(0, msgr.MaxMessageSize)
+var messageSize = byteSize(0, endpoint.MaxMessageSize)
 
 // sizes parses one size, or a map from sizes to their weights.
-func sizes(v cty.Value) (mix agent.Sizes, err error) {
+func sizes(v cty.Value) (mix task.Sizes, err error) {
 	if isSequence(v) {
 		return nil, expected(`one size, or weights such as { "4KiB" = 9, "4MiB" = 1 }`, v)
 	}
 	if !isMapping(v) {
 		n, err := messageSize(v)
-		return agent.Sizes{{Label: describe(v), Bytes: n, Weight: 1}}, err
+		return task.Sizes{{Label: describe(v), Bytes: n, Weight: 1}}, err
 	}
 	for key, weight := range v.Elements() {
-		size := agent.Size{Label: key.AsString()}
+		size := task.Size{Label: key.AsString()}
 		if size.Bytes, err = messageSize(key); err != nil {
 			return nil, err
 		}
@@ -128,7 +128,7 @@ func sizes(v cty.Value) (mix agent.Sizes, err error) {
 	if len(mix) == 0 {
 		return nil, errors.New("at least one size needs a weight above 0")
 	}
-	slices.SortStableFunc(mix, func(a, b agent.Size) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	slices.SortStableFunc(mix, func(a, b task.Size) int { return cmp.Compare(a.Bytes, b.Bytes) })
 	for i, size := range mix[1:] {
 		if size.Bytes == mix[i].Bytes {
 			return nil, fmt.Errorf("%q and %q are the same size", mix[i].Label, size.Label)
@@ -142,14 +142,14 @@ func (t *trafficReader) checkWorkload() {
 	if w.Messages == 0 && !t.parent.timed {
 		t.errorf(t.at, "Traffic that never ends", "Give the traffic %q a number of messages, or its scenario a duration.", w.Name)
 	}
-	if w.Pattern == agent.PatternPingPong && w.Depth != 1 {
+	if w.Pattern == task.PatternPingPong && w.Depth != 1 {
 		t.errorf(t.placeOf("depth"), "Invalid depth", `pingpong has one message outstanding. For more, use pattern = "rpc".`)
 	}
-	if w.Pattern == agent.PatternWriteFlush && w.Sizes[0].Bytes == 0 {
+	if w.Pattern == task.PatternWriteFlush && w.Sizes[0].Bytes == 0 {
 		t.errorf(t.placeOf("size"), "Invalid size", "write_flush needs at least 1 byte to write.")
 	}
-	if w.Pattern == agent.PatternRawAtomic && (len(w.Sizes) > 1 || w.Sizes[0].Bytes != agent.AtomicSize) {
-		t.errorf(t.placeOf("size"), "Invalid size", "An atomic is always %d bytes.", agent.AtomicSize)
+	if w.Pattern == task.PatternRawAtomic && (len(w.Sizes) > 1 || w.Sizes[0].Bytes != task.AtomicSize) {
+		t.errorf(t.placeOf("size"), "Invalid size", "An atomic is always %d bytes.", task.AtomicSize)
 	}
 	if w.PersistPath != "" {
 		file := path.Clean(w.PersistPath)
@@ -169,10 +169,10 @@ func (t *trafficReader) checkDatagram(layout layout, links int) {
 	if w.Sizes.Largest() > limit {
 		t.errorf(t.placeOf("size"), "Invalid size", "A datagram is one packet, and %d bytes is above the path MTU of at most %d.", w.Sizes.Largest(), limit)
 	}
-	if w.Depth > msgr.MaxDatagramDepth {
-		t.errorf(t.placeOf("depth"), "Invalid depth", "datagram allows a depth of at most %d, and this is %d. It defaults to send_depth.", msgr.MaxDatagramDepth, w.Depth)
+	if w.Depth > endpoint.MaxDatagramDepth {
+		t.errorf(t.placeOf("depth"), "Invalid depth", "datagram allows a depth of at most %d, and this is %d. It defaults to send_depth.", endpoint.MaxDatagramDepth, w.Depth)
 	}
-	if links > msgr.MaxDatagramLinks {
-		t.errorf(t.at, "Too many flows", "A datagram traffic may join at most %d pairs of hosts, and this joins %d.", msgr.MaxDatagramLinks, links)
+	if links > endpoint.MaxDatagramLinks {
+		t.errorf(t.at, "Too many flows", "A datagram traffic may join at most %d pairs of hosts, and this joins %d.", endpoint.MaxDatagramLinks, links)
 	}
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/onsi/gomega/types"
 
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 // Pass matches a Run or a case in which every case passed.

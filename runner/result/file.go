@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/rdmactl/rdmactl/runner/store/safefile"
+	"github.com/rdmactl/rdmactl/internal/runner/safefile"
 )
 
 // Encode writes the result as its file holds it.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rdmactl/rdmactl/cmd/rdmactl/internal/store"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/runner/store"
 )
 
 const depthsSpec = `

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/runner/report"
+	"github.com/rdmactl/rdmactl/cmd/rdmactl/internal/store"
+	"github.com/rdmactl/rdmactl/internal/runner/report"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/runner/store"
 )
 
 type showFlags struct {

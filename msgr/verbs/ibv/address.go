@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/abi"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/abi"
 )
 
 // maxGIDs is how many entries an address vector's one-byte index can name.

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/abi"
+	"github.com/rdmactl/rdmactl/internal/msgr/native"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/abi"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/native"
 )
 
 var errClosed = errors.New("use of a closed RDMA resource")

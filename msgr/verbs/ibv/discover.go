@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/abi"
+	"github.com/rdmactl/rdmactl/internal/msgr/native"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/abi"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/native"
 )
 
 // Selector narrows the choice of a port and its addresses. A zero field leaves

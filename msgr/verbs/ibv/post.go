@@ -6,9 +6,9 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/abi"
+	"github.com/rdmactl/rdmactl/internal/msgr/native"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/abi"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/native"
 )
 
 // chain is a list of work requests in mapped memory, linked once and for all.

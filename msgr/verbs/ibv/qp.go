@@ -8,9 +8,9 @@ import (
 	"net/netip"
 	"unsafe"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/abi"
+	"github.com/rdmactl/rdmactl/internal/msgr/native"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/abi"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/native"
 )
 
 // datagramKey is the Q_Key of every UD queue pair. One with its top bit set

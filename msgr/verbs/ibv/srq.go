@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/abi"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/msgr/verbs/internal/abi"
 )
 
 type sharedQueue struct {

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/spec/quantity"
 )
 
 // End is one end of a stalled flow, frozen.
@@ -163,7 +164,7 @@ func noCredit(s, r End, _ time.Duration) *Diagnosis {
 	default:
 		d.Message += "."
 	}
-	if missing := msgr.MissingCredits(s.Ledger, r.Ledger); missing != 0 {
+	if missing := endpoint.MissingCredits(s.Ledger, r.Ledger); missing != 0 {
 		d.Message += " " + Imbalance(missing)
 	}
 	return d

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -74,7 +74,7 @@ func (s *containerSite) description() string {
 
 func (*containerSite) advice() string { return "" }
 
-func (s *containerSite) start(_ context.Context, host int, setup *agent.Setup, stderr io.Writer) (process, error) {
+func (s *containerSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	launch := &s.plan.Hosts[host].Launch
 	s.devices.assign(launch, setup)
 	name := fmt.Sprintf("%s-%d", s.run.label(), s.started.Add(1))

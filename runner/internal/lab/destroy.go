@@ -2,7 +2,7 @@ package lab
 
 import (
 	"context"
-	_ "embed" // for the script
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
 )
 
 // grace is the time that agents get to undo their faults before a container
@@ -118,7 +118,7 @@ func destroyRecord(ctx context.Context, path string, grace time.Duration) (remov
 
 // endProcesses ends, on every machine, the run's agents and programs.
 func (r *record) endProcesses(ctx context.Context) ([]string, error) {
-	script := scriptWith(sweepScript, "mark="+agent.RunVariable+"="+r.ID)
+	script := scriptWith(sweepScript, "mark="+claim.RunVariable+"="+r.ID)
 	removed, errs := make([]string, len(r.Shells)), make([]error, len(r.Shells))
 	var wg sync.WaitGroup
 	slots := make(chan struct{}, startsAtOnce)

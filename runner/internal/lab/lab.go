@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/spec"
@@ -40,7 +40,7 @@ type Lab interface {
 
 // Host is an agent whose device is open.
 type Host struct {
-	agent.Agent
+	control.Agent
 	Device verbs.Info
 }
 
@@ -106,7 +106,7 @@ func openRecorded(ctx context.Context, plan *spec.Plan, log io.Writer) (site, er
 	return s, nil
 }
 
-func (o *Options) setup(plan *spec.Plan, host int) agent.Setup {
+func (o *Options) setup(plan *spec.Plan, host int) control.Setup {
 	h := &plan.Hosts[host]
-	return agent.Setup{Host: h.Name, Placement: h.Placement, Turn: host, Trace: o.Trace, Wrapper: o.Wrapper}
+	return control.Setup{Host: h.Name, Placement: h.Placement, Turn: host, Trace: o.Trace, Wrapper: o.Wrapper}
 }

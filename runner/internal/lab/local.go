@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -38,7 +38,7 @@ func (*localSite) advice() string {
 	return "With no RDMA device here, -lab vm runs the spec on Soft-RoCE in a QEMU guest."
 }
 
-func (s *localSite) start(_ context.Context, host int, setup *agent.Setup, stderr io.Writer) (process, error) {
+func (s *localSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	launch := &s.plan.Hosts[host].Launch
 	s.devices.assign(launch, setup)
 	cmd := command(s.executable, AgentArgument)

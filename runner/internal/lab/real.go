@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -31,7 +31,7 @@ const (
 type site interface {
 	description() string
 	// start runs the agent of a host, and adds to its setup what the site decides.
-	start(ctx context.Context, host int, setup *agent.Setup, stderr io.Writer) (process, error)
+	start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error)
 	// advice goes with the error of an agent that could not open a device.
 	advice() string
 	close() error
@@ -69,7 +69,7 @@ type realLab struct {
 
 type remote struct {
 	process process
-	client  *agent.Client
+	client  *control.Client
 	stderr  tail
 	host    Host
 }
@@ -108,7 +108,7 @@ func (l *realLab) Hosts(ctx context.Context, _ uint64) ([]Host, error) {
 	}
 	// A loss reads as it does in any later phase.
 	for i, err := range errs {
-		if errors.Is(err, agent.ErrLost) {
+		if errors.Is(err, control.ErrLost) {
 			return hosts, fmt.Errorf("%s, while opening its device: %w", l.plan.Hosts[i].Name, err)
 		}
 	}
@@ -139,7 +139,7 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 		return withLines(err, r.stderr.String(), adviceOn(r.stderr.String()))
 	}
 	l.agents[host] = r
-	if r.client, err = agent.Dial(ctx, r.process, r.process); err != nil {
+	if r.client, err = control.Dial(ctx, r.process, r.process); err != nil {
 		words := l.Discard(host)
 		return withLines(err, words, adviceOn(words))
 	}
@@ -148,7 +148,7 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 		return nil
 	}
 	advice := l.site.advice()
-	if errors.Is(err, agent.ErrLost) || strings.Contains(err.Error(), "share_device") {
+	if errors.Is(err, control.ErrLost) || strings.Contains(err.Error(), "share_device") {
 		advice = "" // there is a device
 	}
 	return withLines(err, l.Discard(host), advice)

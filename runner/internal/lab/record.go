@@ -19,7 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -121,7 +121,7 @@ func (r *run) note(change func(*record)) error {
 
 // environment tells an agent its run. It also marks whatever the agent starts.
 func (r *run) environment(launch *spec.Launch) []string {
-	return []string{agent.RunVariable + "=" + r.ID, agent.ShareVariable + "=" + strconv.FormatBool(launch.ShareDevice)}
+	return []string{claim.RunVariable + "=" + r.ID, claim.ShareVariable + "=" + strconv.FormatBool(launch.ShareDevice)}
 }
 
 // end removes the run's devices and its record. If anything may be left, the

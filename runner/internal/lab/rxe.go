@@ -10,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -31,7 +32,7 @@ type createdRXE struct {
 // softDevices are the names of Soft-RoCE devices, by their network interface.
 type softDevices map[string]string
 
-func (d softDevices) assign(launch *spec.Launch, setup *agent.Setup) {
+func (d softDevices) assign(launch *spec.Launch, setup *control.Setup) {
 	setup.Placement.Device = cmp.Or(d[launch.RXENetdev], setup.Placement.Device)
 }
 
@@ -108,7 +109,7 @@ func (r *record) removeDevice(ctx context.Context, device createdRXE) (found boo
 	if found, err = hasRXE(device); !found {
 		return false, err
 	}
-	if other, err := agent.OtherRunOn(device.Name, r.ID); err != nil {
+	if other, err := claim.OtherRunOn(device.Name, r.ID); err != nil {
 		return true, err
 	} else if other != "" {
 		return true, fmt.Errorf("%w, %s; run `rdmactl destroy` once that has ended", errDeviceInUse, other)

@@ -3,7 +3,7 @@ package lab
 import (
 	"bufio"
 	"context"
-	_ "embed" // for the script
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -120,7 +120,7 @@ func (s *shellSite) description() string { return s.about }
 func (*shellSite) advice() string        { return "" }
 func (s *shellSite) close() error        { return s.run.end() }
 
-func (s *shellSite) start(ctx context.Context, host int, setup *agent.Setup, stderr io.Writer) (process, error) {
+func (s *shellSite) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	launch, sh := &s.plan.Hosts[host].Launch, s.shells[host]
 	setup.Turn = s.turns[host]
 	if launch.StartsAgent() {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
 	"github.com/rdmactl/rdmactl/spec"
@@ -25,7 +26,7 @@ type simLab struct {
 	plan    *spec.Plan
 	options Options
 	fabric  *sim.Fabric
-	agents  []*agent.Simulated
+	agents  []control.Simulated
 }
 
 func (l *simLab) Description() string { return "the simulator: a model, not a measurement" }
@@ -38,7 +39,7 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 	l.fabric = sim.New(sim.Config{Seed: seed, Latency: l.plan.Lab.Latency, Jitter: schedule.Jitter})
 	hosts := make([]Host, len(l.plan.Hosts))
 	for i := range hosts {
-		simulation := agent.Simulation{
+		simulation := control.Simulation{
 			Fabric: l.fabric, Device: l.fabric.AddDevice(l.plan.Hosts[i].Bandwidth),
 			MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i),
 		}

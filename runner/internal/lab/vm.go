@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/runner/internal/guest"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -45,7 +45,7 @@ func (s *vmSite) description() string {
 
 func (*vmSite) advice() string { return "" }
 
-func (s *vmSite) start(_ context.Context, host int, setup *agent.Setup, stderr io.Writer) (process, error) {
+func (s *vmSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	setup.Placement.Device, setup.BridgePort = guest.DeviceName(host), guest.BridgePort(host)
 	return s.guest.Start([]string{s.guest.Executable(), AgentArgument}, stderr)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/runner/internal/guest"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -29,7 +30,7 @@ type hanging struct {
 	boots int
 }
 
-func (h *hanging) start(ctx context.Context, host int, setup *agent.Setup, stderr io.Writer) (process, error) {
+func (h *hanging) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	if host == 1 && h.boots > 0 {
 		h.boots--
 		return nil, errSlowStart
