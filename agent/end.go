@@ -43,26 +43,27 @@ func (e *end) Advance(now time.Duration) time.Duration {
 		if count == 0 {
 			return min(again, next)
 		}
-		if e.raw != nil {
+		switch {
+		case e.raw != nil:
 			e.raw.post(m, count)
-			continue
-		}
-		for end := m.Seq + uint64(count); m.Seq < end; m.Seq++ {
-			if e.writer != nil {
-				e.writeAndFlush(m)
-			} else {
-				e.link.Send(m)
-			}
+		case e.writer != nil:
+			e.writeAndFlush(m, count)
+		default:
+			e.link.Send(m, count)
 		}
 	}
 	return again
 }
 
-func (e *end) writeAndFlush(m endpoint.Message) {
+func (e *end) writeAndFlush(m endpoint.Message, count int) {
 	bulk := m
 	bulk.Kind, m.Length = endpoint.Bulk, len(flushRequest{})
-	e.writer.Write(bulk, e.traffic.TargetOffset(m.Seq))
-	e.link.Send(m)
+	for range count {
+		e.writer.Write(bulk, e.traffic.TargetOffset(m.Seq))
+		e.link.Send(m, 1)
+		bulk.Seq++
+		m.Seq++
+	}
 }
 
 func (e *end) consume(now time.Duration) (again time.Duration) {
@@ -138,7 +139,7 @@ func (e *end) takeRequest(f *endpoint.Fragment, now time.Duration) *endpoint.Fai
 		t.meter.messages++
 	}
 	if run.replies {
-		e.link.Send(endpoint.Message{Kind: endpoint.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)})
+		e.link.Send(endpoint.Message{Kind: endpoint.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)}, 1)
 	}
 	run.faults.delivered(1, now)
 	return nil
@@ -154,7 +155,7 @@ func (e *end) takeReply(f *endpoint.Fragment, now time.Duration) *endpoint.Failu
 	}
 	o.answers++
 	if f.Last() {
-		o.finish(&f.Message, f.Length, now)
+		o.finish(&f.Message, 1, f.Length, now)
 	}
 	return nil
 }
@@ -215,8 +216,8 @@ func (e *end) Payload(m *endpoint.Message, offset, length int) ([]byte, verbs.SG
 	return e.traffic.pattern.piece(e.origin.requests.start(m.Seq)+offset, length)
 }
 
-// Sent finishes a message that gets no reply.
-func (e *end) Sent(m *endpoint.Message, now time.Duration) {
+// Sent finishes messages that get no reply.
+func (e *end) Sent(m *endpoint.Message, count int, now time.Duration) {
 	if e.traffic.replies || m.Kind == endpoint.Bulk {
 		return
 	}
@@ -226,7 +227,7 @@ func (e *end) Sent(m *endpoint.Message, now time.Duration) {
 			return
 		}
 	}
-	e.origin.finish(m, 0, now)
+	e.origin.finish(m, count, 0, now)
 }
 
 // Lost gives up on a datagram.

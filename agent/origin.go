@@ -22,8 +22,7 @@ type origin struct {
 	// flights are what is outstanding, by the Seq of their first message, modulo a
 	// power of two that is at least the depth.
 	flights             []flight
-	burst               int  // the most messages that next gives at once
-	together            bool // they are one flight
+	burst               int // the most messages that next gives at once
 	submitted, finished uint64
 	exhausted           bool
 	answers             int64
@@ -39,7 +38,7 @@ type origin struct {
 	unrecorded [13]tally
 }
 
-// flight is messages that were submitted together and will finish together.
+// flight is messages that were submitted together.
 type flight struct {
 	began time.Duration // when they were due
 	count int           // 0 for a free place
@@ -142,22 +141,17 @@ func (o *origin) next(now time.Duration) (m endpoint.Message, count int, again t
 		o.exhausted = o.sent == t.Messages
 		o.meter.active.From = min(o.meter.active.From, now)
 	}
-	if o.together {
-		*o.flight(m.Seq) = flight{began, count}
-	} else {
-		for i := range uint64(count) {
-			*o.flight(m.Seq + i) = flight{began, 1}
-		}
-	}
+	*o.flight(m.Seq) = flight{began, count}
 	o.submitted += uint64(count)
 	return m, count, now
 }
 
-// finish ends the flight of m, which has completed or been answered with replyBytes.
-func (o *origin) finish(m *endpoint.Message, replyBytes int, now time.Duration) {
-	f := o.land(m.Seq)
+// finish ends count messages of a flight, from m on, which have completed or been
+// answered with replyBytes.
+func (o *origin) finish(m *endpoint.Message, count, replyBytes int, now time.Duration) {
+	began := o.land(m.Seq, count)
 	o.meter.note(m.Warmup, now, &o.traffic.times)
-	o.traffic.faults.delivered(int64(f.count), now)
+	o.traffic.faults.delivered(int64(count), now)
 	if m.Warmup {
 		return
 	}
@@ -167,16 +161,16 @@ func (o *origin) finish(m *endpoint.Message, replyBytes int, now time.Duration) 
 		o.meter.active.From = max(o.meter.active.From, o.meter.beforeLast)
 	}
 	size := o.requests.sizeIndex(m.Seq)
-	o.meter.messages += int64(f.count)
-	o.meter.add(f.count*o.requests.sizes[size].Bytes+replyBytes, now, o.traffic.times.measured)
+	o.meter.messages += int64(count)
+	o.meter.add(count*o.requests.sizes[size].Bytes+replyBytes, now, o.traffic.times.measured)
 
-	latency := now - f.began
+	latency := now - began
 	t := &o.unrecorded[uint64(latency)%uint64(len(o.unrecorded))]
 	if t.latency != latency || t.size != size {
 		o.record(t)
 		t.latency, t.size = latency, size
 	}
-	t.count += f.count
+	t.count += count
 }
 
 // tally is how many messages of one size had one latency.
@@ -196,7 +190,7 @@ func (o *origin) record(t *tally) {
 }
 
 func (o *origin) giveUp(m *endpoint.Message, now time.Duration) {
-	o.land(m.Seq)
+	o.land(m.Seq, 1)
 	o.meter.note(true, now, &o.traffic.times) // the flow has moved, but closed no gap
 	if !m.Warmup {
 		o.lost++
@@ -204,10 +198,14 @@ func (o *origin) giveUp(m *endpoint.Message, now time.Duration) {
 	}
 }
 
-func (o *origin) land(seq uint64) flight {
+// land takes the first count messages of a flight, and says when they began.
+func (o *origin) land(seq uint64, count int) (began time.Duration) {
 	place := o.flight(seq)
-	f := *place
+	rest := flight{place.began, place.count - count}
 	place.count = 0
-	o.finished += uint64(f.count)
-	return f
+	if rest.count > 0 {
+		*o.flight(seq + uint64(count)) = rest
+	}
+	o.finished += uint64(count)
+	return rest.began
 }

@@ -28,7 +28,7 @@ func (t *trafficRun) newRawEnd(e *end) *rawEnd {
 		r.op = verbs.OpFetchAdd
 	}
 	if e.origin != nil {
-		e.origin.burst, e.origin.together = r.poster.Burst(), true
+		e.origin.burst = r.poster.Burst()
 		t.landings += t.LandingSize()
 	}
 	return r

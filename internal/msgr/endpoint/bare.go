@@ -74,9 +74,11 @@ type run struct {
 func (b *bareLink) Burst() int     { return b.burst }
 func (b *bareLink) Target() []byte { return b.target }
 
-func (b *bareLink) Send(m Message) {
-	_, piece := b.app.Payload(&m, 0, m.Length)
-	b.Post(m, 1, Verb{Op: verbs.OpSend, Local: piece})
+func (b *bareLink) Send(m Message, count int) {
+	for end := m.Seq + uint64(count); m.Seq < end; m.Seq++ {
+		_, piece := b.app.Payload(&m, 0, m.Length)
+		b.Post(m, 1, Verb{Op: verbs.OpSend, Local: piece})
+	}
 }
 
 func (b *bareLink) Post(m Message, count int, v Verb) {
@@ -152,7 +154,8 @@ func (b *bareLink) completed(wc *verbs.Completion) {
 	}
 	b.note(sendsCompleted, b.sends.complete(id))
 	for b.unposted > 0 && b.outbox.At(0).last < b.sends.completed {
-		b.app.Sent(&b.outbox.At(0).Message, b.endpoint.now)
+		r := b.outbox.At(0)
+		b.app.Sent(&r.Message, r.count, b.endpoint.now)
 		b.outbox.Drop()
 		b.unposted--
 	}

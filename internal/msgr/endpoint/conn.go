@@ -120,7 +120,7 @@ func (c *conn) flush() time.Duration {
 func (c *conn) describe(l *msgr.Ledger, now time.Duration) {
 	c.sends.describe(l, now)
 	l.Credits = c.controller.Credits()
-	l.Queued = c.outbox.Len() - c.unposted
+	l.Queued = c.queued
 	l.ReceivesPosted, l.ReceivesHeld = c.pool.posted, c.inbox.Len()
 	l.RingSize, l.RingUsed = c.outRing.size, c.outRing.used
 	l.UpdatesSinceData = c.updatesSinceData

@@ -18,10 +18,11 @@ type sender struct {
 	stageSize   int
 	outRing     ring // the peer's, before its target area; of size 0 under TransferSend
 
-	outbox      fifo.Queue[outgoing]
-	unposted    int // the first entry of outbox that is not wholly posted
-	offset      int // how much of that one is
-	queuedBytes int // still to post in segments, with one header a message
+	outbox      fifo.Queue[outgoing] // not wholly posted
+	offset      int                  // how much of its first message is
+	queued      int                  // the messages in it
+	queuedBytes int                  // still to post in segments, with one header a message
+	inFlight    fifo.Queue[postedRun]
 
 	// A completion is asked for after this many messages, so that the
 	// application can refill its depth while the rest are still in flight.
@@ -29,19 +30,29 @@ type sender struct {
 	writes                                 fifo.Queue[uint64] // requests in flight that write to the target area
 }
 
+// outgoing is a run of equal messages, from Message on.
 type outgoing struct {
 	Message
-	at      int    // in the peer's target area, for Bulk
-	request uint64 // the one that carried its last byte
+	count int
+	at    int // in the peer's target area, for Bulk
 }
 
-func (c *conn) Send(m Message) {
-	c.outbox.Extend().Message = m
-	c.queuedBytes += headerSize + m.Length
+// postedRun is the part of a run whose last bytes went in one request.
+type postedRun struct {
+	Message
+	count   int
+	request uint64
+}
+
+func (c *conn) Send(m Message, count int) {
+	c.outbox.Push(outgoing{Message: m, count: count})
+	c.queued += count
+	c.queuedBytes += count * (headerSize + m.Length)
 }
 
 func (c *conn) Write(m Message, offset int) {
-	c.outbox.Push(outgoing{Message: m, at: offset})
+	c.outbox.Push(outgoing{Message: m, count: 1, at: offset})
+	c.queued++
 }
 
 // transmit posts all that may go: a ring report, data, then updates.
@@ -71,8 +82,8 @@ func (c *conn) transmit() {
 
 // postData posts queued data until none is left, or returns what it ran out of.
 func (c *conn) postData() msgr.Resource {
-	for c.unposted < c.outbox.Len() {
-		write, limit := c.outbox.At(c.unposted).Kind == Bulk, c.segmentSize
+	for c.outbox.Len() > 0 {
+		write, limit := c.outbox.At(0).Kind == Bulk, c.segmentSize
 		if !write && !c.controller.MaySend(msgr.Segment{Continues: c.offset > 0}, c.endpoint.now) {
 			return msgr.Credit
 		}
@@ -113,8 +124,8 @@ func (c *conn) fill(r *verbs.SendRequest, limit int) (length int) {
 	stage := c.sends.slot(c.sends.posted) * c.stageSize
 	stageEnd := stage + c.stageSize
 	extends := false // the last piece is in the staging area, and can grow
-	for c.unposted < c.outbox.Len() {
-		m := c.outbox.At(c.unposted)
+	for c.outbox.Len() > 0 {
+		m := c.outbox.At(0)
 		rest := m.Length - c.offset
 		n := min(rest, limit-length-headerSize)
 		spare := c.maxSGE - len(r.Gather)
@@ -134,20 +145,30 @@ func (c *conn) fill(r *verbs.SendRequest, limit int) (length int) {
 		if staged > stageEnd-stage {
 			break
 		}
+		frames := 1
+		if m.count > 1 && n == m.Length && n <= copyLimit {
+			frames = min(m.count, min(limit-length, stageEnd-stage)/staged)
+			staged *= frames
+		}
 
 		if extends {
 			r.Gather[len(r.Gather)-1].Length += uint32(staged)
 		} else {
 			r.Gather = append(r.Gather, c.staging.sge(stage, staged))
 		}
-		extends = c.stageFrame(r, c.staging.bytes(stage, staged), &m.Message, n)
+		if dst := c.staging.bytes(stage, staged); frames > 1 {
+			c.stageRun(dst, &m.Message)
+			extends = true
+		} else {
+			extends = c.stageFrame(r, dst, &m.Message, n)
+		}
 		stage += staged
-		length += headerSize + n
-		c.queuedBytes -= n
-		if !c.step(m, n) {
+		length += frames * (headerSize + n)
+		c.queuedBytes -= frames * n
+		if !c.step(m, n, frames) {
 			break // a frame's length is implied, so a partial one ends its segment
 		}
-		c.queuedBytes -= headerSize
+		c.queuedBytes -= frames * headerSize
 	}
 	return length
 }
@@ -168,27 +189,45 @@ func (c *conn) stageFrame(r *verbs.SendRequest, dst []byte, m *Message, n int) (
 	return true
 }
 
+// stageRun fills dst with the frames of whole messages, from m on.
+func (c *conn) stageRun(dst []byte, m *Message) {
+	first, frameSize := m.Seq, headerSize+m.Length
+	for ; len(dst) > 0; dst = dst[frameSize:] {
+		putHeader(dst, m, 0)
+		payload, _ := c.app.Payload(m, 0, m.Length)
+		copy(dst[headerSize:], payload)
+		m.Seq++
+	}
+	m.Seq = first
+}
+
 func (c *conn) postWrite() {
-	m := c.outbox.At(c.unposted)
+	m := c.outbox.At(0)
 	n := min(m.Length-c.offset, c.segmentSize)
 	r := c.sends.begin(verbs.OpWrite)
 	_, piece := c.app.Payload(&m.Message, c.offset, n)
 	r.Gather = append(r.Gather, piece)
 	r.Remote = c.peerAddr(c.outRing.size + m.at + c.offset)
 	c.writes.Push(c.sends.posted)
-	c.step(m, n)
+	c.step(m, n, 1)
 	c.commit(r, n)
 	c.note(sentWrite, n)
 }
 
-// step moves past n bytes of m, and reports whether they were its last.
-func (c *conn) step(m *outgoing, n int) bool {
+// step moves past n bytes of each of the first count messages of m, and reports
+// whether they were their last. Only whole messages go several at a time.
+func (c *conn) step(m *outgoing, n, count int) bool {
 	if c.offset += n; c.offset < m.Length {
 		return false
 	}
-	m.request, c.offset = c.sends.posted, 0
-	c.unposted++
-	c.messagesUnsignalled++
+	c.inFlight.Push(postedRun{m.Message, count, c.sends.posted})
+	c.offset = 0
+	c.queued -= count
+	c.messagesUnsignalled += count
+	m.Seq += uint64(count)
+	if m.count -= count; m.count == 0 {
+		c.outbox.Drop()
+	}
 	return true
 }
 
@@ -232,9 +271,9 @@ func (c *conn) completed(wc *verbs.Completion) {
 		c.writes.Pop()
 		c.totals.WritesDone++
 	}
-	for c.unposted > 0 && c.outbox.At(0).request < c.sends.completed {
-		c.app.Sent(&c.outbox.At(0).Message, c.endpoint.now)
-		c.outbox.Drop()
-		c.unposted--
+	for c.inFlight.Len() > 0 && c.inFlight.At(0).request < c.sends.completed {
+		done := c.inFlight.At(0)
+		c.app.Sent(&done.Message, done.count, c.endpoint.now)
+		c.inFlight.Drop()
 	}
 }

@@ -67,7 +67,13 @@ func (x *exchange) awaits(seq uint64) bool {
 	return a.open && a.Seq == seq
 }
 
-func (x *exchange) Send(m Message) {
+func (x *exchange) Send(m Message, count int) {
+	for end := m.Seq + uint64(count); m.Seq < end; m.Seq++ {
+		x.send(m)
+	}
+}
+
+func (x *exchange) send(m Message) {
 	if m.Kind == Request {
 		*x.attempt(m.Seq), x.newest = attempt{Message: m, open: true, deadline: msgr.Never}, m.Seq
 	} else if x.queued > 4*len(x.attempts) {

@@ -207,8 +207,13 @@ type testApp struct {
 
 func (a *testApp) Advance(now time.Duration) time.Duration {
 	for a.submitted < len(a.sizes) && a.submitted-a.completed < a.depth {
-		a.link.Send(Message{Kind: Request, Seq: uint64(a.submitted), Length: a.sizes[a.submitted]})
-		a.submitted++
+		allowed := a.sizes[a.submitted:min(len(a.sizes), a.completed+a.depth)]
+		count := 1
+		for count < len(allowed) && allowed[count] == allowed[0] {
+			count++
+		}
+		a.link.Send(Message{Kind: Request, Seq: uint64(a.submitted), Length: allowed[0]}, count)
+		a.submitted += count
 	}
 	for f := a.link.Peek(); f != nil; f = a.link.Peek() {
 		if a.think != nil && a.holdUntil == 0 {
@@ -245,11 +250,11 @@ func (a *testApp) Payload(m *Message, offset, length int) ([]byte, verbs.SGE) {
 	return a.host.source.Bytes[start:][:length], a.host.source.SGE(start, length)
 }
 
-func (a *testApp) Sent(m *Message, _ time.Duration) {
+func (a *testApp) Sent(m *Message, count int, _ time.Duration) {
 	if m.Seq != uint64(a.completed) || m.Length != a.sizes[a.completed] {
 		a.host.pair.t.Fatalf("%+v completed, when message %d of %d bytes was due", *m, a.completed, a.sizes[a.completed])
 	}
-	a.completed++
+	a.completed += count
 }
 
 func (a *testApp) Lost(*Message, time.Duration) { a.host.pair.t.Fatalf("a connection lost a message") }

@@ -16,9 +16,9 @@ type Application interface {
 	// a segment. They must not change until the message is Sent. On a connection,
 	// up to 256 bytes are copied as they are posted, and need no SGE.
 	Payload(m *Message, offset, length int) ([]byte, verbs.SGE)
-	// Sent says, once and in order, that a whole message has completed locally.
-	// Datagrams are not reported.
-	Sent(m *Message, now time.Duration)
+	// Sent says, once and in order, that count whole messages, from m on, have
+	// completed locally. They were queued by one call. Datagrams are not reported.
+	Sent(m *Message, count int, now time.Duration)
 	// Lost says that a datagram request has run out of retries.
 	Lost(m *Message, now time.Duration)
 }
@@ -26,8 +26,8 @@ type Application interface {
 // Link is one end of a connection, or of an exchange of datagrams with one peer.
 // Its methods may be called only from its Application.
 type Link interface {
-	// Send queues a message.
-	Send(Message)
+	// Send queues count messages that are m but for their Seq, which counts up.
+	Send(m Message, count int)
 	// Peek is the oldest fragment that has not been consumed, or nil. Its buffer
 	// is held until then.
 	Peek() *Fragment

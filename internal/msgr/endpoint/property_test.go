@@ -73,7 +73,7 @@ func drawSettings(t *rapid.T, c combination, policy msgr.PolicyName, connections
 }
 
 // drawSizes favours messages that end at, just before or just after the end of a
-// segment or of the ring.
+// segment or of the ring. Some come in runs of one size.
 func drawSizes(t *rapid.T, sender, receiver *msgr.Settings) []int {
 	segment, ring := min(sender.Segmentation.Size, receiver.Segmentation.Size), receiver.Segmentation.RingSize
 	payload := segment - headerSize
@@ -85,7 +85,11 @@ func drawSizes(t *rapid.T, sender, receiver *msgr.Settings) []int {
 		near := rapid.SampledFrom(boundaries).Draw(t, "boundary") + rapid.IntRange(-1, 1).Draw(t, "off by")
 		return min(max(0, near), 40*payload)
 	})
-	return rapid.SliceOfN(rapid.OneOf(size, size, rapid.IntRange(0, 2*segment)), 0, 24).Draw(t, "sizes")
+	var sizes []int
+	for _, s := range rapid.SliceOfN(rapid.OneOf(size, size, rapid.IntRange(0, 2*segment)), 0, 24).Draw(t, "sizes") {
+		sizes = append(sizes, slices.Repeat([]int{s}, rapid.SampledFrom([]int{1, 1, 2, 9}).Draw(t, "run"))...)
+	}
+	return sizes
 }
 
 // drawPair has random settings and traffic both ways, under a random schedule.
