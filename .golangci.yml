@@ -53,8 +53,16 @@ linters:
         spec:
           files: ["**/spec/**"]
           deny:
+            - pkg: github.com/rdmactl/rdmactl/agent$
+            - pkg: github.com/rdmactl/rdmactl/internal/agent
+            - pkg: github.com/rdmactl/rdmactl/internal/msgr/endpoint
             - pkg: github.com/rdmactl/rdmactl/runner
             - pkg: github.com/rdmactl/rdmactl/internal/runner
+        cmd:
+          files: ["**/cmd/**"]
+          deny:
+            - pkg: github.com/rdmactl/rdmactl/msgr
+            - pkg: github.com/rdmactl/rdmactl/internal/msgr
         outsiders:
           files: ["**/fixtures/**", "**/examples/**"]
           deny:

@@ -16,6 +16,7 @@ import (
 type end struct {
 	traffic  *trafficRun
 	link     endpoint.Link
+	sender   endpoint.Sender // for all but bare verbs
 	writer   endpoint.Writer // only for write_flush
 	raw      *rawEnd         // only for bare verbs
 	origin   *origin
@@ -49,7 +50,7 @@ func (e *end) Advance(now time.Duration) time.Duration {
 		case e.writer != nil:
 			e.writeAndFlush(m, count)
 		default:
-			e.link.Send(m, count)
+			e.sender.Send(m, count)
 		}
 	}
 	return again
@@ -60,7 +61,7 @@ func (e *end) writeAndFlush(m endpoint.Message, count int) {
 	bulk.Kind, m.Length = endpoint.Bulk, len(flushRequest{})
 	for range count {
 		e.writer.Write(bulk, e.traffic.TargetOffset(m.Seq))
-		e.link.Send(m, 1)
+		e.sender.Send(m, 1)
 		bulk.Seq++
 		m.Seq++
 	}
@@ -139,7 +140,7 @@ func (e *end) takeRequest(f *endpoint.Fragment, now time.Duration) *endpoint.Fai
 		t.meter.messages++
 	}
 	if run.replies {
-		e.link.Send(endpoint.Message{Kind: endpoint.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)}, 1)
+		e.sender.Send(endpoint.Message{Kind: endpoint.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)}, 1)
 	}
 	run.faults.delivered(1, now)
 	return nil

@@ -1,5 +1,5 @@
 // Package agent is what runs on one host: it opens the device, runs the traffic
-// it was sent, and reports. Other programs need only RegisterWrapper.
+// it was sent, and reports.
 package agent
 
 import (
@@ -336,7 +336,7 @@ func (h *host) Trace(context.Context) ([]byte, error) {
 	return h.trace.take(), nil
 }
 
-// close frees the case, if there is one, and the device.
+// Close frees the case, if there is one, and the device.
 func (h *host) Close() error {
 	err := h.release()
 	if h.device != nil {

@@ -18,7 +18,8 @@ import (
 const cleanUpTimeout = commandTimeout + 5*time.Second
 
 // Serve is the agent's whole life. It answers the controller on standard input
-// and output until that ends or falls silent, then cleans up.
+// and output until that ends or falls silent, then cleans up. It is all that
+// the main of a lab's agent_binary or agent_path has to call.
 func Serve() error {
 	keeper.RunIfKeeper()
 	keeper.RunIfUndoer(runCommand)
@@ -26,8 +27,8 @@ func Serve() error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	defer stop()
+	// The handlers last until the process exits, or a broken stderr would kill it as it reports.
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 
 	p := &process{epoch: time.Now()}
 	go p.watchPauses()

@@ -18,9 +18,9 @@ type simulated struct {
 	platform simPlatform
 }
 
-// Simulate makes a simulated agent. It belongs to the fabric's goroutine.
-// It is the runner's way in, and other programs cannot name its types.
-func Simulate(s control.Simulation) control.Simulated {
+func init() { control.Simulate = simulate }
+
+func simulate(s control.Simulation) control.Simulated {
 	a := &simulated{platform: simPlatform{Simulation: s, pauses: rand.New(rand.NewPCG(s.Seed, 1))}}
 	a.host.platform = &a.platform
 	return a

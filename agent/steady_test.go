@@ -26,12 +26,12 @@ func startEndless(t *testing.T, w task.Workload, settings *msgr.Settings) (*sim.
 	var agents [2]*simulated
 	var offers [2]control.Offers
 	for i, device := range devices {
-		agents[i] = Simulate(control.Simulation{Fabric: fabric, Device: device}).(*simulated)
+		agents[i] = simulate(control.Simulation{Fabric: fabric, Device: device}).(*simulated)
 		t.Cleanup(func() { check(agents[i].Close()) })
 		info, err := agents[i].Open(ctx, control.Setup{})
 		check(err)
 		offers[i], err = agents[i].Prepare(ctx, control.Job{Traffic: []control.Traffic{{Workload: w, Connections: []control.Connection{{
-			From: i == 0, Local: settings, Peer: settings, MTU: 4096,
+			From: i == 0, Local: settings, Peer: settings, RdAtomic: 16, MTU: 4096,
 			Route: verbs.Route{Local: info.Addresses[0], Peer: devices[1-i].Info().Addresses[0]},
 		}}}}})
 		check(err)

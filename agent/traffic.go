@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -17,10 +18,7 @@ import (
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-// defaultRdAtomic is the automatic max_rd_atomic, where the device allows it.
-const defaultRdAtomic = 16
-
-// timesOf are the bounds of a case on this host's clock. They are all Never until
+// times are the bounds of a case on this host's clock. They are all Never until
 // it is started.
 type times struct {
 	start, measured, end time.Duration
@@ -106,6 +104,7 @@ func (t *trafficRun) newEnd(i int, seed uint64) *end {
 		e.terminus = &terminus{dialogue: newDialogue(&t.Workload, seed, inbound), meter: newMeter(!t.Pattern.Answered())}
 	}
 	e.link = t.endpoint.Attach(i, e)
+	e.sender, _ = e.link.(endpoint.Sender)
 	if t.Pattern == task.PatternWriteFlush {
 		e.writer = e.link.(endpoint.Writer)
 	} else if t.Pattern.Raw() {
@@ -124,19 +123,13 @@ func (t *trafficRun) offer(device verbs.Device, kind msgr.Manager, job *control.
 		return nil, err
 	}
 	t.closers = append(t.closers, t.manager.Close)
-	rdAtomic := func(s *msgr.Settings) uint8 {
-		if s.QP.MaxRdAtomic == 0 {
-			return uint8(min(defaultRdAtomic, device.Info().MaxRdAtomic))
-		}
-		return uint8(s.QP.MaxRdAtomic)
-	}
 	for i := range t.Connections {
 		c, qp := &t.Connections[i], t.endpoint.QP(i)
 		t.joints = append(t.joints, &connect.End{ID: c.ID, Dial: c.From, QP: qp, Memory: t.endpoint.Memory(i), Path: verbs.Path{
 			Route: c.Route, MTU: c.MTU, SendPSN: uint32(mix(job.Seed, uint64(qp.Number())) >> 40),
 			AckTimeout: c.Local.QP.AckTimeout, Retry: uint8(c.Local.QP.Retry),
 			RNRRetry: uint8(c.Local.QP.RNRRetry), RNRDelay: c.Local.QP.RNRDelay,
-			MaxRdAtomic: rdAtomic(c.Local), PeerRdAtomic: rdAtomic(c.Peer),
+			MaxRdAtomic: uint8(cmp.Or(c.Local.QP.MaxRdAtomic, c.RdAtomic)), PeerRdAtomic: uint8(cmp.Or(c.Peer.QP.MaxRdAtomic, c.RdAtomic)),
 		}})
 	}
 	return t.manager.Offer(t.joints)

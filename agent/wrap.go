@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/trace"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -31,32 +30,4 @@ func lookupWrapper(name string) (Wrapper, error) {
 		return nil, fmt.Errorf("device wrapper %q is not registered in this program", name)
 	}
 	return w.(Wrapper), nil
-}
-
-// traceLimit bounds the lines that wait for the controller. Past it the log is
-// left to fill, and counts what it drops.
-const traceLimit = 64 << 20
-
-// traceBuffer holds a log's lines until the controller takes them.
-type traceBuffer struct {
-	host  string
-	log   *trace.Log
-	mu    sync.Mutex
-	lines []byte
-}
-
-func (b *traceBuffer) drain() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.lines) < traceLimit {
-		b.lines = b.log.Drain(b.lines, b.host)
-	}
-}
-
-func (b *traceBuffer) take() []byte {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	taken := b.log.Drain(b.lines, b.host)
-	b.lines = nil
-	return taken
 }

@@ -30,7 +30,7 @@ type Ledger struct {
 
 	// UpdatesSinceData counts updates either way since data last went either way.
 	UpdatesSinceData int64 `json:"updates_since_data"`
-	// Stranded counts the completions that Endpoint.Probe found behind a poller
+	// Stranded counts the completions found, after the last step, behind a poller
 	// that slept with no event to wake it.
 	Stranded int `json:"stranded_completions"`
 	// Withheld counts the endpoint's completions that are polled and being delayed.

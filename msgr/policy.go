@@ -1,9 +1,7 @@
 package msgr
 
 import (
-	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -114,14 +112,3 @@ func LookupPolicy(name PolicyName) (Policy, bool) { return policies.lookup(name)
 
 // PolicyNames lists the registered policies.
 func PolicyNames() []PolicyName { return policies.names() }
-
-// DecodeOptions fills the struct that into points at from the spec's options,
-// as encoding/json would. An option that it has no field for is an error.
-func (f FlowControl) DecodeOptions(into any) error {
-	if f.Options == "" {
-		return nil
-	}
-	decoder := json.NewDecoder(strings.NewReader(f.Options))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
-}

@@ -3,6 +3,8 @@
 package msgr
 
 import (
+	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -108,15 +110,13 @@ const (
 	CQSplit  CQLayout = "split"
 )
 
-// PreventsRNR reports whether the policy promises that no send meets an empty
-// receive queue.
-func (p PolicyName) PreventsRNR() bool {
-	policy, _ := LookupPolicy(p)
-	return policy.PreventsRNR
-}
-
-// ReceivesNeeded is how many receives an end must post for its window: its
-// own window, and one for each update that its peer can have in flight.
-func ReceivesNeeded(local, peer FlowControl) int {
-	return local.Window + peer.Window/peer.Threshold
+// DecodeOptions fills the struct that into points at from the spec's options,
+// as encoding/json would. An option that it has no field for is an error.
+func (f FlowControl) DecodeOptions(into any) error {
+	if f.Options == "" {
+		return nil
+	}
+	decoder := json.NewDecoder(strings.NewReader(f.Options))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
+	"github.com/rdmactl/rdmactl/internal/runner/draft"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
@@ -41,18 +41,22 @@ func Apply(ctx context.Context, plan *spec.Plan, o Options) *result.Result {
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
-	res := NewResult(plan)
+	res := draft.Result(plan)
 	res.Seed = o.Seed
 	warnOfTooFewRepeats(plan, o.Log)
 	l, err := lab.Open(ctx, plan, lab.Options{Log: o.Log, Trace: o.Trace != nil, Wrapper: o.Wrapper})
+	var closeErr error
 	if err == nil {
 		res.Lab.Description = l.Description()
 		err = applyCases(ctx, l, plan, &o, res)
-		err = errors.Join(err, l.Close())
+		closeErr = l.Close()
+	}
+	if ctx.Err() != nil {
+		err = nil // it follows from the interruption, but what the lab left behind does not
 	}
 
 	res.Status = result.Skipped
-	if err != nil && ctx.Err() == nil {
+	if err := errors.Join(err, closeErr); err != nil {
 		res.Status, res.Error = result.Error, err.Error()
 	}
 	for i := range res.Cases {
@@ -63,37 +67,9 @@ func Apply(ctx context.Context, plan *spec.Plan, o Options) *result.Result {
 				c.Error = "not all of its runs were made"
 			}
 		}
-		res.Status = res.Status.Worse(c.Status)
+		res.Status = worse(res.Status, c.Status)
 	}
 	return res
-}
-
-// NewResult is the result of a plan before any case has run: all are interrupted.
-func NewResult(plan *spec.Plan) *result.Result {
-	res := &result.Result{
-		FormatVersion: result.FormatVersion, Status: result.Interrupted, Started: time.Now().UTC().Truncate(time.Second),
-		Version: Version(),
-		Lab:     result.Lab{Kind: string(plan.Lab.Kind), Name: plan.Lab.Name, Simulated: plan.Lab.Kind == spec.LabSim},
-	}
-	for i := range plan.Cases {
-		c := &plan.Cases[i]
-		status := result.Interrupted
-		if !c.Enabled {
-			status = result.Skipped
-		}
-		res.Cases = append(res.Cases, result.Case{
-			Scenario: c.Scenario, Name: c.Name, Matrix: c.Matrix, Run: newRun(0, status), Runs: []result.Run{},
-			Settings: caseSettings(plan, c),
-		})
-	}
-	return res
-}
-
-func newRun(seed uint64, status result.Status) result.Run {
-	return result.Run{Seed: seed, Status: status, Figures: result.Figures{
-		Traffic: map[string]*result.Traffic{}, Program: map[string]*result.Program{},
-		Hosts: map[string]*result.Host{}, Faults: []result.Fault{},
-	}}
 }
 
 // application is one call of Apply, on a lab that is open.
@@ -188,7 +164,7 @@ func combine(runs []result.Run) result.Run {
 		return worst
 	}
 	for _, run := range runs {
-		if worst.Status.Worse(run.Status) != worst.Status {
+		if worse(worst.Status, run.Status) != worst.Status {
 			worst = run
 		}
 	}
@@ -199,4 +175,14 @@ func combine(runs []result.Run) result.Run {
 		}
 	}
 	return worst
+}
+
+// worse is the status of a whole that has parts with these two.
+func worse(s, other result.Status) result.Status {
+	for _, status := range []result.Status{result.Interrupted, result.Error, result.Fail, result.Pass} {
+		if s == status || other == status {
+			return status
+		}
+	}
+	return result.Skipped
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/rdmactl/rdmactl/internal/runner/draft"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -98,7 +99,7 @@ func Doctor(ctx context.Context, plan *spec.Plan, log io.Writer) (*Checkup, erro
 	if err != nil {
 		return nil, err
 	}
-	d := &doctor{lab: l, plan: plan, log: log, Checkup: Checkup{Lab: NewResult(plan).Lab, Probes: []Probe{}, Findings: []Finding{}}}
+	d := &doctor{lab: l, plan: plan, log: log, Checkup: Checkup{Lab: draft.Result(plan).Lab, Probes: []Probe{}, Findings: []Finding{}}}
 	d.Lab.Description = l.Description()
 	if err = d.examineHosts(ctx); err == nil {
 		err = d.probePairs(ctx)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
 	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -137,7 +138,7 @@ var openFailures = []struct {
 	{"no active port", FindingLinkDown, "Check the cable and the switch port. On RoCE run `ip link set NETDEV up`; on InfiniBand see that a subnet manager runs."},
 	{"it has no GID", FindingNoUsableGID, "Give the interface an address, with `ip address add ADDRESS/LENGTH dev NETDEV`."},
 	{"it has no address", FindingNoUsableGID, "Remove gid_index and subnet from the lab, or set them to match an address that the port has."},
-	{"share_device", FindingDeviceBusy, "Wait for the other run to end."},
+	{claim.InUse, FindingDeviceBusy, "Wait for the other run to end."},
 	{"", FindingNoDevice, "Compare the lab's device and port with what `rdma link` shows there, and see that the agent's user can open /dev/infiniband/uverbs*. With no device, -lab vm has Soft-RoCE."},
 }
 

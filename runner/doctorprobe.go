@@ -89,7 +89,7 @@ func probeCase(size int) *spec.Case {
 }
 
 func probeLockedBytes() int64 {
-	return slices.Max(LockedBytes(&spec.Plan{Hosts: make([]spec.Host, 2)}, probeCase(largeProbe)))
+	return lockedByOneConnection(&probeCase(largeProbe).Traffic[0])
 }
 
 func (d *doctor) probePairs(ctx context.Context) error {

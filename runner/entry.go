@@ -5,9 +5,9 @@ import (
 	"os"
 
 	"github.com/rdmactl/rdmactl/agent"
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 	"github.com/rdmactl/rdmactl/runner/internal/guest"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 // ServeIfAgent must be the first call in main or TestMain of a program that
@@ -21,7 +21,7 @@ func ServeIfAgent() {
 		}
 		os.Exit(0)
 	}
-	if len(os.Args) != 2 || os.Args[1] != lab.AgentArgument {
+	if len(os.Args) != 2 || os.Args[1] != agentarg.Word {
 		return
 	}
 	lab.WakeWhenOrphaned()
@@ -30,20 +30,4 @@ func ServeIfAgent() {
 		os.Exit(1)
 	}
 	os.Exit(0)
-}
-
-// Load is spec.Load, with the names in assertions checked against the result's,
-// and each case against the limits on memory.
-func Load(o spec.Options) (*spec.Plan, error) {
-	o.Figures = exampleFigures()
-	plan, err := spec.Load(o)
-	if err != nil {
-		return nil, err
-	}
-	for i := range plan.Cases {
-		if err := checkLimits(plan, &plan.Cases[i]); err != nil {
-			return nil, fmt.Errorf("the case %s is too large: %w", plan.Cases[i].Name, err)
-		}
-	}
-	return plan, nil
 }

@@ -64,7 +64,7 @@ func Explore(ctx context.Context, plan *spec.Plan, o ExploreOptions) ([]Explorat
 	}
 	var all []Exploration
 	for i := range cases {
-		e := explorer{plan: plan, c: &cases[i], options: &o}
+		e := explorer{plan: plan, c: forOneRun(&cases[i]), options: &o}
 		found, err := e.explore(ctx)
 		if err != nil {
 			return all, err
@@ -145,10 +145,15 @@ func (e *explorer) check(ctx context.Context, s schedule) *finding {
 	failure, _, err := e.run(ctx, s)
 	switch expected := e.c.ExpectFailure; {
 	case err != nil:
-	case failure == nil && len(expected) == 0, failure != nil && slices.Contains(expected, failure.Cause):
+	case failure == nil && (len(expected) == 0 || slices.ContainsFunc(expected, onlyApplyFinds)), failure != nil && slices.Contains(expected, failure.Cause):
 		return nil
 	case failure == nil:
-		failure = failuref(msgr.CauseAssertion, "The case was expected to fail with one of %v, and nothing went wrong.", expected)
+		failure = missingFailure(e.c)
 	}
 	return &finding{s, failure, err}
+}
+
+// onlyApplyFinds reports whether a cause comes from checks that no schedule makes.
+func onlyApplyFinds(cause msgr.Cause) bool {
+	return cause == msgr.CauseAssertion || cause == msgr.CauseFaultNotApplied
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -82,7 +83,7 @@ func (s schedule) tune(settings msgr.Settings) *msgr.Settings {
 	if s.batch > 0 {
 		settings.Polling.Batch = s.batch
 	}
-	if settings.FlowControl.Policy.PreventsRNR() {
+	if rules.PreventsRNR(settings.FlowControl.Policy) {
 		settings.QP.RNRRetry = 0 // a retry would hide a broken promise
 	}
 	return &settings
@@ -133,14 +134,13 @@ func parseSchedule(text string, c *spec.Case) (s schedule, err error) {
 }
 
 func (s schedule) fits(c *spec.Case) error {
-	const largestBatch = 4096
 	switch {
 	case len(s.shares) != len(c.Traffic) || len(s.faults) != len(c.Faults):
 		return fmt.Errorf("it has %d traffic and %d faults, and the case has %d and %d", len(s.shares), len(s.faults), len(c.Traffic), len(c.Faults))
 	case min(s.jitter, s.pause) < 0 || max(s.jitter, s.pause) > c.StallAfter:
 		return errors.New("jitter and pause must be from 0 to stall_after")
-	case s.batch < 0 || s.batch > largestBatch:
-		return fmt.Errorf("batch must be from 0 to %d", largestBatch)
+	case s.batch < 0 || s.batch > rules.MaxBatch:
+		return fmt.Errorf("batch must be from 0 to %d", rules.MaxBatch)
 	case !slices.ContainsFunc(s.shares, func(k kept) bool { return k.connections > 0 }):
 		return errors.New("it keeps no traffic")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/rdmactl/rdmactl/agent/task"
 	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/internal/agent/latency"
+	"github.com/rdmactl/rdmactl/internal/msgr/counters"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -51,9 +52,9 @@ func (t *trial) hostFigures(host int) *result.Host {
 	}
 	h := &result.Host{
 		Kernel: report.Sample.Kernel, Device: device.Name, Port: device.Port, Address: t.programAddress(host).String(), Counters: report.Counters,
-		RNREvents:   counted(report.Counters.RNREvents()),
-		Retransmits: counted(report.Counters.Retransmits()),
-		PauseFrames: counted(report.Counters.PauseFrames()),
+		RNREvents:   counted(counters.RNREvents(report.Counters)),
+		Retransmits: counted(counters.Retransmits(report.Counters)),
+		PauseFrames: counted(counters.PauseFrames(report.Counters)),
 	}
 	if traffic := t.jobs[host].Traffic; len(traffic) > 0 {
 		h.Address = traffic[0].Connections[0].Route.Local.String()

@@ -5,7 +5,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/agent/task"
 	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/spec"
@@ -127,6 +127,9 @@ func (l *layout) route(plan *spec.Plan, hosts []lab.Host) error {
 	return nil
 }
 
+// defaultRdAtomic is the automatic max_rd_atomic, where both devices allow it.
+const defaultRdAtomic = 16
+
 func (l *layout) routeConnection(f flow, hosts []lab.Host) error {
 	from, to := l.connection(f.from), l.connection(f.to)
 	fromDevice, toDevice := hosts[f.from.host].Device, hosts[f.to.host].Device
@@ -135,7 +138,7 @@ func (l *layout) routeConnection(f flow, hosts []lab.Host) error {
 		return err
 	}
 	carried := min(fromDevice.MTU, toDevice.MTU)
-	mtu := endpoint.PathMTU(&from.Local.QP, &to.Local.QP)
+	mtu := rules.PathMTU(&from.Local.QP, &to.Local.QP)
 	if mtu > carried {
 		return fmt.Errorf("qp.mtu is %d, but %s has an active MTU of %d and %s of %d", mtu, fromDevice.Name, fromDevice.MTU, toDevice.Name, toDevice.MTU)
 	} else if mtu == 0 {
@@ -145,7 +148,7 @@ func (l *layout) routeConnection(f flow, hosts []lab.Host) error {
 		return fmt.Errorf("a datagram of %d bytes is above the path MTU of %d", t.Sizes.Largest(), mtu)
 	}
 	set := func(c *control.Connection, local, peer verbs.Address) {
-		c.MTU = mtu
+		c.MTU, c.RdAtomic = mtu, min(defaultRdAtomic, fromDevice.MaxRdAtomic, toDevice.MaxRdAtomic)
 		c.Route = verbs.Route{Local: local, Peer: peer, TrafficClass: uint8(c.Local.QP.TrafficClass), ServiceLevel: uint8(c.Local.QP.ServiceLevel)}
 	}
 	set(from, fromAddress, toAddress)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/internal/msgr/connect"
+	"github.com/rdmactl/rdmactl/internal/runner/draft"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -76,7 +77,7 @@ func newTrial(l lab.Lab, plan *spec.Plan, c *spec.Case, hosts []lab.Host, seed u
 }
 
 func (t *trial) run(ctx context.Context) result.Run {
-	run := newRun(t.seed, result.Pass)
+	run := draft.Run(t.seed, result.Pass)
 	err := t.setUp(ctx)
 	// Even an interrupted run stops every end before any is destroyed.
 	regardless := context.WithoutCancel(ctx)
@@ -245,4 +246,17 @@ func (t *trial) collectTrace(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// unhealedFaults names the command faults that an agent, lost in a phase, may have left in force.
+func (t *trial) unhealedFaults(host int, lostWhile phase) (account string) {
+	if lostWhile == checking || lostWhile == preparing || lostWhile == connecting {
+		return ""
+	}
+	for i := range t.c.Faults {
+		if f := &t.c.Faults[i]; f.Host == host && len(f.Stop) > 0 {
+			account += fmt.Sprintf(" The fault %q may still be in force there, if its stop, %q, could not be run.", f.Start, f.Stop)
+		}
+	}
+	return account
 }

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/msgr/counters"
 	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
 	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/internal/diagnose"
 	"github.com/rdmactl/rdmactl/runner/result"
+	"github.com/rdmactl/rdmactl/spec"
 )
 
 // judge gives a run that was not cut short its status and its failure.
@@ -34,21 +36,25 @@ func (t *trial) judge(run *result.Run) {
 	case expected:
 	case run.Failure != nil && len(t.c.ExpectFailure) > 0:
 		run.Status = result.Fail
-		run.Failure.Message += fmt.Sprintf("\nThe case was expected to fail with %s.", t.expectation())
+		run.Failure.Message += fmt.Sprintf("\nThe case was expected to fail with %s.", expectation(t.c))
 	case run.Failure != nil:
 		run.Status = result.Fail
 	case len(t.c.ExpectFailure) > 0:
 		run.Status = result.Fail
-		run.Failure = failuref(msgr.CauseAssertion, "The case was expected to fail with %s, and nothing went wrong.", t.expectation())
+		run.Failure = missingFailure(t.c)
 	}
 	if run.Failure != nil {
 		run.Failure.AtNS = int64(t.observed.ended)
 	}
 }
 
-func (t *trial) expectation() string {
-	causes := make([]string, len(t.c.ExpectFailure))
-	for i, cause := range t.c.ExpectFailure {
+func missingFailure(c *spec.Case) *result.Failure {
+	return failuref(msgr.CauseAssertion, "The case was expected to fail with %s, and nothing went wrong.", expectation(c))
+}
+
+func expectation(c *spec.Case) string {
+	causes := make([]string, len(c.ExpectFailure))
+	for i, cause := range c.ExpectFailure {
 		causes[i] = string(cause)
 	}
 	return strings.Join(causes, " or ")
@@ -134,7 +140,7 @@ func (t *trial) stall() *result.Failure {
 		return 1
 	}
 	end := func(e endRef) diagnose.End {
-		retransmits, _ := t.reports[e.host].Counters.Retransmits()
+		retransmits, _ := counters.Retransmits(t.reports[e.host].Counters)
 		return diagnose.End{Name: t.name(e.host), Ledger: &t.endReport(e).Ledger, Retransmitted: retransmits > 0}
 	}
 	var best *result.Failure

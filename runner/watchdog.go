@@ -26,12 +26,12 @@ type watchedFlow struct {
 	stalledFlow
 	progress int64
 	pending  bool
+	quiet    time.Duration
 }
 
 type stalledFlow struct {
 	flow
 	traffic int // within the case
-	quiet   time.Duration
 }
 
 func newWatchdog(l *layout, stallAfter time.Duration) *watchdog {

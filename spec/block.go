@@ -177,9 +177,10 @@ func (l *loader) validLabels(labels []string, at hcl.Range) bool {
 }
 
 // distinct drops, and reports, each block whose name an earlier one has.
-func (l *loader) distinct(blocks []*block) []*block {
+func distinct[B interface{ itself() *block }](l *loader, blocks []B) []B {
 	first := map[string]*block{}
-	return slices.DeleteFunc(blocks, func(b *block) bool {
+	return slices.DeleteFunc(blocks, func(each B) bool {
+		b := each.itself()
 		if earlier := first[b.name()]; earlier != nil {
 			l.duplicate(b.at, earlier.at, b.kind, b.name())
 			return true
@@ -188,6 +189,9 @@ func (l *loader) distinct(blocks []*block) []*block {
 		return false
 	})
 }
+
+// itself is also the block of a scope.
+func (b *block) itself() *block { return b }
 
 func (r *report) duplicate(at, earlier hcl.Range, kind, name string) {
 	r.errorf(at, "Duplicate "+kind, "There is already a %s named %q, at %s.", kind, name, place(earlier))

@@ -99,17 +99,10 @@ func axisAmong(axes []axis) parser[int] {
 		if err != nil {
 			return 0, err
 		}
-		var names []string
-		for _, a := range axes {
-			names = append(names, a.name)
-		}
-		switch at := slices.Index(names, name); {
-		case at >= 0:
-			return at, nil
-		case len(names) == 0:
+		if len(axes) == 0 {
 			return 0, errors.New("the scenario has no matrix, so it has no cases to compare")
 		}
-		return 0, fmt.Errorf("the matrix has no axis %q.%s", shorten(name, 80), suggest(name, names))
+		return axisIndex(axes, name)
 	}
 }
 

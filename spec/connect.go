@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -68,7 +68,7 @@ func (t *trafficReader) addLoad(load *hostLoad, s *msgr.Settings) {
 		load.sends, load.receives = 0, 0 // every end is the same queue pair
 	}
 	load.sends += s.QP.SendDepth
-	load.receives += s.QP.RecvDepth + endpoint.ExtraReceives(s.Segmentation)
+	load.receives += s.QP.RecvDepth + rules.ExtraReceives(s.Segmentation)
 }
 
 // withWindow returns the settings of an end that has this share of a shared
@@ -97,7 +97,7 @@ func (t *trafficReader) sizeReceives(side *endSettings, end End, peer msgr.FlowC
 	}
 	needed := 1
 	if policyOf(local).UsesWindow {
-		needed = msgr.ReceivesNeeded(local, peer)
+		needed = rules.ReceivesNeeded(local, peer)
 	}
 	if !side.has("recv_depth") && !side.has("srq_depth") {
 		if side.has("window") || needed > qp.RecvDepth {
@@ -149,7 +149,7 @@ func (t *trafficReader) checkEnd(side *endSettings, s msgr.Settings) {
 		t.parent.unsafef(side.placeOf(t.at, "signal_every"), "Signal interval above the queue",
 			"signal_every %d is above send_depth %d, so the send queue fills with no completion to free it.", s.QP.SignalEvery, s.QP.SendDepth)
 	}
-	if side.has("rnr_delay") && s.QP.RNRDelay == longestRNRDelay && !s.FlowControl.Policy.PreventsRNR() {
+	if side.has("rnr_delay") && s.QP.RNRDelay == longestRNRDelay && !rules.PreventsRNR(s.FlowControl.Policy) {
 		t.parent.unsafef(side.placeOf(t.at, "rnr_delay"), "RNR delay of 655ms",
 			"rnr_delay rounds to 655ms and policy %q lets a send meet no receive, so traffic will crawl.", s.FlowControl.Policy)
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -62,14 +63,6 @@ func neededIf[T any](s scope, name string, parse parser[T], applies bool, kinds 
 	return onlyIf(s.loader, read(s, name, parse), value, applies, "it is only for "+kinds+" faults")
 }
 
-func commandLine(v cty.Value) ([]string, error) {
-	words, err := listOf(text)(v)
-	if err != nil || len(words) == 0 || words[0] == "" {
-		return nil, expected(`a program and its arguments, such as ["ip", "link", "set", "eth0", "down"]`, v)
-	}
-	return words, nil
-}
-
 func checkLabCanApply(s scope, kind task.FaultKind) {
 	lab, chosen := labKinds[string(s.plan.Lab.Kind)]
 	var why string
@@ -106,5 +99,28 @@ func (r *caseReader) checkFaultIsFelt(s scope, f Fault) {
 		r.errorf(s.placeOf("after_messages"), "No effect", "%s is only the target of one-sided verbs, so it cannot count messages. Use at.", name)
 	case f.Kind == task.FaultPauseReceiver && !consumes:
 		r.errorf(s.at, "No effect", "A pause_receiver fault has nothing to pause: the application on %s consumes nothing.", name)
+	}
+}
+
+// checkFaultsReach refuses a fault that nothing on its host would feel.
+func (r *caseReader) checkFaultsReach(s scope, faults []Fault) {
+	for _, f := range faults {
+		hasProgram := slices.ContainsFunc(r.result.Programs, func(p Program) bool { return p.Host == f.Host })
+		if !hasProgram {
+			r.checkFaultIsFelt(s, f)
+		}
+		var why string
+		switch {
+		case f.Kind == task.FaultPauseReceiver && !hasProgram:
+			why = "has nothing to pause: there is no program"
+		case (f.Kind == task.FaultQPError || f.Kind == task.FaultDelayCompletions) && hasProgram:
+			why = "cannot reach a program's queues"
+		default:
+			continue
+		}
+		onHost := func(c Connection) bool { return c.From.Host == f.Host || c.To.Host == f.Host }
+		if !slices.ContainsFunc(r.result.Traffic, func(t Traffic) bool { return slices.ContainsFunc(t.Connections, onHost) }) {
+			r.errorf(s.at, "No effect", "A %s fault %s, and %s has no traffic.", f.Kind, why, r.plan.Hosts[f.Host].Name)
+		}
 	}
 }

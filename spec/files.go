@@ -10,12 +10,9 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-)
 
-// hasSuffix reports whether a file's name ends in suffix, in either syntax and any letter case.
-func hasSuffix(name, suffix string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".json"), suffix)
-}
+	"github.com/rdmactl/rdmactl/internal/spec/specfile"
+)
 
 func isJSON(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
 
@@ -44,7 +41,7 @@ type finder struct {
 // findFiles returns the spec's files, and its variable files with the weakest first.
 func (l *loader) findFiles(opts Options) (specs, vars []string) {
 	f := finder{report: l.report}
-	for _, path := range opts.VarFiles {
+	for _, path := range opts.varFiles() {
 		if info, ok := f.stat(path); ok {
 			f.namedVars.add(path, info)
 		}
@@ -59,7 +56,7 @@ func (l *loader) findFiles(opts Options) (specs, vars []string) {
 	if l.failures > 0 {
 		return nil, nil
 	}
-	return f.specs.paths, slices.Concat(f.autoVars.paths, opts.VarFiles)
+	return f.specs.paths, slices.Concat(f.autoVars.paths, opts.varFiles())
 }
 
 func (f *finder) stat(path string) (fs.FileInfo, bool) {
@@ -76,27 +73,27 @@ func (f *finder) addPath(path string) {
 	case !ok:
 	case info.IsDir():
 		f.addDirectory(path)
-	case hasSuffix(path, ".auto.vars.hcl"):
+	case specfile.HasSuffix(path, ".auto.vars.hcl"):
 		f.autoVars.add(path, info)
 	case f.namedVars.has(info): // a shell's *.hcl matched it too
-	case hasSuffix(path, ".vars.hcl"):
+	case specfile.HasSuffix(path, ".vars.hcl"):
 		f.errorf(nowhere, "Not a spec", "%s holds values of variables. Pass it with -var-file.", path)
 	default:
 		f.specs.add(path, info)
 		// A file can be readable in a directory that is not.
-		siblings, _ := hclFilesIn(filepath.Dir(path))
+		siblings, _ := specfile.In(filepath.Dir(path))
 		f.addAutoVars(siblings)
 	}
 }
 
 func (f *finder) addDirectory(dir string) {
-	paths, err := hclFilesIn(dir)
+	paths, err := specfile.In(dir)
 	if err != nil {
 		f.unreadable(dir, err)
 		return
 	}
 	f.addAutoVars(paths)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return hasSuffix(path, ".vars.hcl") })
+	paths = specfile.Specs(paths)
 	if len(paths) == 0 {
 		f.errorf(nowhere, "No spec", "The directory %q has no .hcl or .hcl.json file. Name a spec's file or directory.", dir)
 	}
@@ -109,25 +106,13 @@ func (f *finder) addDirectory(dir string) {
 
 func (f *finder) addAutoVars(paths []string) {
 	for _, path := range paths {
-		if !hasSuffix(path, ".auto.vars.hcl") {
+		if !specfile.HasSuffix(path, ".auto.vars.hcl") {
 			continue
 		}
 		if info, ok := f.stat(path); ok {
 			f.autoVars.add(path, info)
 		}
 	}
-}
-
-// hclFilesIn lists a directory in lexical order. It leaves out hidden files,
-// which is where editors keep their locks and macOS its metadata.
-func hclFilesIn(dir string) (paths []string, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && hasSuffix(name, ".hcl") && name[0] != '.' {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths, err
 }
 
 func (r *report) unreadable(path string, err error) {

@@ -89,10 +89,10 @@ func TestVariablePrecedence(t *testing.T) {
 		func() { t.Setenv("RDMACTL_VAR_v", "2") },
 		func() { write("a.auto.vars.hcl", "v = 3") },
 		func() { write("b.auto.vars.hcl.json", `{"v": 4}`) },
-		func() { write("prod.hcl", "v = 5"); opts.VarFiles = []string{"prod.hcl"} },
-		func() { opts.Vars = []string{"v=99", "v=6"} },
-		func() { write("prod.hcl", "v = 7"); opts.VarsBefore = []int{2} },
-		func() { opts.Vars = append(opts.Vars, "v=8") },
+		func() { write("prod.hcl", "v = 5"); opts.Vars = []spec.Var{{File: "prod.hcl"}} },
+		func() { opts.Vars = append(opts.Vars, spec.Var{Assignment: "v=99"}, spec.Var{Assignment: "v=6"}) },
+		func() { write("late.hcl", "v = 7"); opts.Vars = append(opts.Vars, spec.Var{File: "late.hcl"}) },
+		func() { opts.Vars = append(opts.Vars, spec.Var{Assignment: "v=8"}) },
 	} {
 		override()
 		plan, err := spec.Load(opts)
@@ -116,7 +116,7 @@ func TestVariables(t *testing.T) {
 		{"type = object({ a = optional(number, 7) })", "{}", `{"a":7}`},
 		{"type = any; nullable = false; default = 3", "null", "3"},
 	} {
-		plan := mustLoad(t, src(test.declaration), spec.Options{Vars: []string{"value=" + test.text}})
+		plan := mustLoad(t, src(test.declaration), spec.Options{Vars: []spec.Var{{Assignment: "value=" + test.text}}})
 		equal(t, string(plan.Cases[0].Matrix), `{"v":`+test.want+"}")
 	}
 	for _, test := range []struct{ declaration, flag, want string }{
@@ -126,7 +126,7 @@ func TestVariables(t *testing.T) {
 		{`type = number; default = "x"`, "value=1", "The default does not suit"},
 		{`type = number; validation {; condition = var.value > 1; error_message = "Not ${var.value}."; }`, "value=1", "Not 1."},
 	} {
-		_, err := load(t, src(test.declaration), spec.Options{Vars: []string{test.flag}})
+		_, err := load(t, src(test.declaration), spec.Options{Vars: []spec.Var{{Assignment: test.flag}}})
 		wantErrors(t, err, test.want)
 	}
 }

@@ -67,7 +67,7 @@ type resolver struct {
 // defineGlobals evaluates what every expression can read, and fills in the plan's hosts.
 func (l *loader) defineGlobals(root *block, vars cty.Value) {
 	profiles := map[string]cty.Value{}
-	for _, b := range l.distinct(root.childrenOf("profile")) {
+	for _, b := range distinct(l, root.childrenOf("profile")) {
 		l.profiles[b.name()] = b
 		profiles[b.name()] = cty.ObjectVal(map[string]cty.Value{"profile_name": cty.StringVal(b.name())})
 	}
@@ -85,7 +85,7 @@ func (l *loader) defineGlobals(root *block, vars cty.Value) {
 			r.defs["local"][attr.name] = &definition{attr: attr}
 		}
 	}
-	hosts := l.distinct(root.childrenOf("host"))
+	hosts := distinct(l, root.childrenOf("host"))
 	for _, b := range hosts {
 		r.defs["host"][b.name()] = &definition{attr: b.attrs["count"], host: b}
 	}

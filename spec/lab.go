@@ -145,16 +145,12 @@ func readLab(s scope, chosen bool) (lab Lab, hosts []Host) {
 
 	// A place for one of a counted host refines the place for them all.
 	var groups, singles []scope
-	first := map[string]hcl.Range{}
-	for _, p := range s.nested("place") {
-		if earlier, taken := first[p.name()]; taken {
-			s.duplicate(p.at, earlier, "place", p.name())
-		} else if _, isGroup := s.hostGroups[p.name()]; isGroup {
+	for _, p := range distinct(s.loader, s.nested("place")) {
+		if _, isGroup := s.hostGroups[p.name()]; isGroup {
 			groups = append(groups, p)
 		} else {
 			singles = append(singles, p)
 		}
-		first[p.name()] = p.at
 	}
 	for _, p := range slices.Concat(groups, singles) {
 		group, _, _ := strings.Cut(p.name(), "[")

@@ -54,7 +54,7 @@ func TestWrongLabsAreRefused(t *testing.T) {
 		`"slurm" "l" {; agent_path = "p"; agent_binary = "b"; }`:                             "Give one of them",
 		`"container" "l" {; place "a" { image = "i" }; }`:                                    "b has no image",
 		`"container" "l" { image = "--privileged" }`:                                         "the name of an image",
-		`"container" "l" {; image = "i"; engine = []; }`:                                     "name of a program",
+		`"container" "l" {; image = "i"; engine = []; }`:                                     "a program and its arguments",
 		`"command" "l" {}`:                           "a has no command",
 		`"command" "l" { command = "kubectl exec" }`: "a list",
 		`"command" "l" {; command = ["rdmactl", "agent"]; agent_binary = "b"; }`: "starts the agent itself",

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 )
 
 // applyLaunch overrides how an agent is started with what a lab or place block says.
@@ -17,7 +19,7 @@ func applyLaunch(s scope, kind LabKind, l *Launch) {
 	}
 	l.Machine = get(s, "machine", machine).or(l.Machine)
 	l.Image = get(s, "image", operand("the name of an image")).or(l.Image)
-	l.Command = get(s, "command", startsWithProgram(listOf(text))).or(l.Command)
+	l.Command = get(s, "command", commandLine).or(l.Command)
 	l.RXENetdev = get(s, "rxe_netdev", operand("the name of a network interface")).or(l.RXENetdev)
 	l.ShareDevice = get(s, "share_device", boolean).or(l.ShareDevice)
 
@@ -76,16 +78,6 @@ func machineName(v cty.Value) (string, error) {
 	return s, err
 }
 
-func startsWithProgram(parse parser[[]string]) parser[[]string] {
-	return func(v cty.Value) ([]string, error) {
-		argv, err := parse(v)
-		if err == nil && (len(argv) == 0 || argv[0] == "") {
-			err = errors.New("it must start with the name of a program")
-		}
-		return argv, err
-	}
-}
-
 // requireLaunch reports the first host that its lab could not start as it is told to.
 func requireLaunch(s scope, kind LabKind, hosts []Host) {
 	for _, h := range hosts {
@@ -106,7 +98,7 @@ func checkLaunches(s scope, hosts []Host) {
 	netdevs := map[string]string{} // by device
 	for _, h := range hosts {
 		l, device := &h.Launch, h.Placement.Device
-		if l.StartsAgent() && l.AgentBinary+l.AgentPath+l.CacheDir != "" {
+		if agentarg.Ends(l.Command) && l.AgentBinary+l.AgentPath+l.CacheDir != "" {
 			s.errorf(s.at, "No effect", "The command of %s starts the agent itself, so %s have no effect.", h.Name, quoteAll(shippingAttrs))
 			return
 		}
@@ -119,12 +111,6 @@ func checkLaunches(s scope, hosts []Host) {
 		}
 		netdevs[device] = l.RXENetdev
 	}
-}
-
-// StartsAgent reports whether Command is complete, rather than a way to run
-// another command on the host. It is if its last word is "agent".
-func (l *Launch) StartsAgent() bool {
-	return len(l.Command) > 0 && strings.HasSuffix(" "+strings.TrimSpace(l.Command[len(l.Command)-1]), " agent")
 }
 
 // dealMachines gives each host that has no machine the next one that no place has taken.

@@ -77,17 +77,13 @@ func parseAxis(v cty.Value) (a axis, err error) {
 }
 
 func (m *matrix) readExclusions(s scope) {
-	var names []string
-	for _, a := range m.axes {
-		names = append(names, a.name)
-	}
 	rules := get(s, "exclude", listOf(func(v cty.Value) (map[string]cty.Value, error) {
 		if !isMapping(v) || v.LengthInt() == 0 {
 			return nil, expected(`a rule such as { mode = "busy" }`, v)
 		}
 		for _, name := range keysOf(v) {
-			if !slices.Contains(names, name) {
-				return nil, fmt.Errorf("the matrix has no axis %q.%s", name, suggest(name, names))
+			if _, err := axisIndex(m.axes, name); err != nil {
+				return nil, err
 			}
 		}
 		return v.AsValueMap(), nil
@@ -95,7 +91,8 @@ func (m *matrix) readExclusions(s scope) {
 	for _, values := range rules.value {
 		rule := exclusion{}
 		for _, name := range sortedKeys(values) {
-			i, label := slices.Index(names, name), describe(values[name])
+			i, _ := axisIndex(m.axes, name) // the parser has checked it
+			label := describe(values[name])
 			// Only a warning, since a variable may have narrowed the axis.
 			if rule[i] = slices.Index(m.axes[i].labels, label); rule[i] < 0 {
 				s.warnf(rules.attr.at, "a rule excludes nothing, since %s is never %s.", name, label)
@@ -139,8 +136,8 @@ type expandedCase struct {
 	values cty.Value // of matrix
 }
 
-// newCase names a combination, and returns the value of matrix within it.
-func (m matrix) newCase(scenario string, c combination) (expandedCase, cty.Value) {
+// newCase names a combination.
+func (m matrix) newCase(scenario string, c combination) expandedCase {
 	var pairs, members []string
 	values := map[string]cty.Value{}
 	for i, a := range m.axes {
@@ -149,8 +146,7 @@ func (m matrix) newCase(scenario string, c combination) (expandedCase, cty.Value
 		members = append(members, jsonString(a.name)+":"+toJSON(a.values[c[i]]))
 	}
 	object := json.RawMessage("{" + strings.Join(members, ",") + "}")
-	made := expandedCase{Case{Scenario: scenario, Name: caseName(scenario, pairs), Matrix: object}, pairs, cty.ObjectVal(values)}
-	return made, made.values
+	return expandedCase{Case{Scenario: scenario, Name: caseName(scenario, pairs), Matrix: object}, pairs, cty.ObjectVal(values)}
 }
 
 func caseName(scenario string, pairs []string) string {
@@ -184,4 +180,15 @@ func toJSON(v cty.Value) string {
 func jsonString(s string) string {
 	quoted, _ := json.Marshal(s) // a string always encodes
 	return string(quoted)
+}
+
+func axisIndex(axes []axis, name string) (int, error) {
+	var names []string
+	for _, a := range axes {
+		names = append(names, a.name)
+	}
+	if at := slices.Index(names, name); at >= 0 {
+		return at, nil
+	}
+	return 0, fmt.Errorf("the matrix has no axis %q.%s", shorten(name, 80), suggest(name, names))
 }

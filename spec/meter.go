@@ -182,8 +182,6 @@ func operands(expr hclsyntax.Expression) (slots []*hclsyntax.Expression) {
 		}
 	}
 	switch e := expr.(type) {
-	case *metered:
-		add(&e.Expression)
 	case *hclsyntax.ParenthesesExpr:
 		add(&e.Expression)
 	case *hclsyntax.UnaryOpExpr:

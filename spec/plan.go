@@ -12,20 +12,30 @@ import (
 
 // Options are the parts of a command line that shape a plan.
 type Options struct {
-	Paths    []string // files and directories; none means the current directory
-	Lab      string
-	Vars     []string // NAME=VALUE; they override VarFiles, and the last one wins
-	VarFiles []string
-	Targets  []string // scenario or case names; none selects every case
-
-	// VarsBefore, if given, says for each of VarFiles how many of Vars came before
-	// it on the command line. The file overrides those.
-	VarsBefore []int
+	Paths   []string // files and directories; none means the current directory
+	Lab     string
+	Vars    []Var    // the last to set a variable wins
+	Targets []string // scenario or case names; none selects every case
 
 	// Figures is a JSON example of one case of a result, with every figure
 	// present. An object whose only key is "*" takes any key. If it is given,
-	// assertions may read only the figures in it.
+	// assertions may read only the figures in it. runner.Load sets it.
 	Figures []byte
+}
+
+// Var is a -var or a -var-file.
+type Var struct {
+	Assignment string // NAME=VALUE; read only if File is empty
+	File       string
+}
+
+func (o *Options) varFiles() (paths []string) {
+	for _, v := range o.Vars {
+		if v.File != "" {
+			paths = append(paths, v.File)
+		}
+	}
+	return paths
 }
 
 // Plan is a spec with every expression evaluated and every default filled in.

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -33,13 +32,9 @@ type Program struct {
 // readAllPrograms returns the names of the programs, or nil if some are not known.
 func (r *caseReader) readAllPrograms() []string {
 	before, names := r.failures, []string{}
-	var blocks []scope
-	for _, s := range r.nested("program") {
-		if earlier := slices.Index(names, s.name()); earlier >= 0 {
-			r.duplicate(s.at, blocks[earlier].at, "program", s.name())
-		} else {
-			blocks, names = append(blocks, s), append(names, s.name())
-		}
+	blocks := distinct(r.loader, r.nested("program"))
+	for _, s := range blocks {
+		names = append(names, s.name())
 	}
 	complete := r.failures == before && !r.damaged
 	for _, s := range blocks {
@@ -130,27 +125,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func environment(v cty.Value) (variables []string, err error) {
-	if !isMapping(v) {
-		return nil, expected(`a map such as { LOG = "debug" }`, v)
-	}
-	for key, element := range v.Elements() {
-		name := key.AsString()
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return nil, fmt.Errorf("%q cannot be the name of a variable", name)
-		}
-		if element.IsNull() {
-			continue
-		}
-		value, err := text(element)
-		if err != nil {
-			return nil, fmt.Errorf("for %s: %w", name, err)
-		}
-		variables = append(variables, name+"="+value)
-	}
-	return variables, nil
-}
-
 // checkOrder refuses programs that would wait for ever.
 func (r *caseReader) checkOrder(blocks []scope) {
 	programs := r.result.Programs
@@ -175,28 +149,5 @@ func (r *caseReader) checkOrder(blocks []scope) {
 	}
 	if len(r.result.Traffic) == 0 && !r.timed && !slices.ContainsFunc(programs, func(p Program) bool { return !p.Service }) {
 		r.errorf(r.at, "Nothing ends the scenario", "It has only services. Add a duration, a traffic block, or a program that is not a service.")
-	}
-}
-
-// checkFaultsReach refuses a fault that nothing on its host would feel.
-func (r *caseReader) checkFaultsReach(s scope, faults []Fault) {
-	for _, f := range faults {
-		hasProgram := slices.ContainsFunc(r.result.Programs, func(p Program) bool { return p.Host == f.Host })
-		if !hasProgram {
-			r.checkFaultIsFelt(s, f)
-		}
-		var why string
-		switch {
-		case f.Kind == task.FaultPauseReceiver && !hasProgram:
-			why = "has nothing to pause: there is no program"
-		case (f.Kind == task.FaultQPError || f.Kind == task.FaultDelayCompletions) && hasProgram:
-			why = "cannot reach a program's queues"
-		default:
-			continue
-		}
-		onHost := func(c Connection) bool { return c.From.Host == f.Host || c.To.Host == f.Host }
-		if !slices.ContainsFunc(r.result.Traffic, func(t Traffic) bool { return slices.ContainsFunc(t.Connections, onHost) }) {
-			r.errorf(s.at, "No effect", "A %s fault %s, and %s has no traffic.", f.Kind, why, r.plan.Hosts[f.Host].Name)
-		}
 	}
 }

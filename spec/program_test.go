@@ -38,6 +38,12 @@ func TestProgramsAreBoundLate(t *testing.T) {
 	if _, err := p.Bind(nil); err == nil || !strings.Contains(err.Error(), "no IP address") {
 		t.Errorf("with no address: %v", err)
 	}
+
+	p.Command[0] = "changed"
+	bound, err = p.Bind(map[string]spec.Endpoint{"a": {Port: 2}})
+	equal(t, err, nil)
+	equal(t, bound.Command, p.Command)
+	equal(t, bound.Env, []string{"INDEX=1", "PORT=2"})
 }
 
 func TestProgramFilesAreBesideTheSpec(t *testing.T) {

@@ -3,6 +3,8 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -25,22 +27,23 @@ type Endpoint struct {
 // lateAttributes are evaluated twice: when the spec is loaded, with every
 // Endpoint unknown, and again for each run.
 type lateAttributes struct {
-	command, env *attribute
+	command, env lateAttribute
 	ctx          *hcl.EvalContext
 	meter        *meter
 }
 
-func (p *Program) readLate(s scope) {
-	p.late = lateAttributes{command: s.attrs["command"], env: s.attrs["env"], ctx: s.ctx, meter: s.meter}
-	p.Command = preview(s, p.late.command, commandLine)
-	p.Env = preview(s, p.late.env, optionalEnvironment)
+type lateAttribute struct {
+	*attribute // nil if it is not set
+	parse      parser[[]string]
+	planned    []string
 }
 
-func optionalEnvironment(v cty.Value) ([]string, error) {
-	if v.IsNull() {
-		return nil, nil
+func (p *Program) readLate(s scope) {
+	read := func(name string, parse parser[[]string]) lateAttribute {
+		return lateAttribute{s.attrs[name], parse, preview(s, s.attrs[name], parse)}
 	}
-	return environment(v)
+	p.late = lateAttributes{command: read("command", commandLine), env: read("env", environment), ctx: s.ctx, meter: s.meter}
+	p.Command, p.Env = slices.Clone(p.late.command.planned), slices.Clone(p.late.env.planned)
 }
 
 // preview checks as much of an attribute as is known, and spells the rest knownLater.
@@ -108,17 +111,19 @@ func withEndpoints(ctx *hcl.EvalContext, attr *attribute, endpoint func(host str
 }
 
 // Bind evaluates the program's command and env, given each host's endpoint by name.
+// One that was changed since the spec was loaded is kept as it is.
 func (p *Program) Bind(endpoints map[string]Endpoint) (task.Program, error) {
 	bound := p.Program
 	var commandErr, envErr error
-	bound.Command, commandErr = p.late.bind(p.late.command, commandLine, endpoints)
-	bound.Env, envErr = p.late.bind(p.late.env, optionalEnvironment, endpoints)
+	bound.Command, commandErr = p.late.bind(&p.late.command, p.Command, endpoints)
+	bound.Env, envErr = p.late.bind(&p.late.env, p.Env, endpoints)
 	return bound, errors.Join(commandErr, envErr)
 }
 
-func (l *lateAttributes) bind(attr *attribute, parse parser[[]string], endpoints map[string]Endpoint) (words []string, err error) {
-	if attr == nil {
-		return nil, nil
+func (l *lateAttributes) bind(late *lateAttribute, current []string, endpoints map[string]Endpoint) (words []string, err error) {
+	attr := late.attribute
+	if attr == nil || !slices.Equal(current, late.planned) {
+		return current, nil
 	}
 	ctx := withEndpoints(l.ctx, attr, func(host string) map[string]cty.Value {
 		e := endpoints[host]
@@ -143,10 +148,34 @@ func (l *lateAttributes) bind(attr *attribute, parse parser[[]string], endpoints
 	case !v.IsWhollyKnown():
 		err = errors.New("it reads the address of a host whose port has no IP address")
 	default:
-		words, err = parse(v)
+		words, err = late.parse(v)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s: %w", place(attr.at), attr.name, err)
 	}
 	return words, nil
+}
+
+func environment(v cty.Value) (variables []string, err error) {
+	if v.IsNull() {
+		return nil, nil
+	}
+	if !isMapping(v) {
+		return nil, expected(`a map such as { LOG = "debug" }`, v)
+	}
+	for key, element := range v.Elements() {
+		name := key.AsString()
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return nil, fmt.Errorf("%q cannot be the name of a variable", name)
+		}
+		if element.IsNull() {
+			continue
+		}
+		value, err := text(element)
+		if err != nil {
+			return nil, fmt.Errorf("for %s: %w", name, err)
+		}
+		variables = append(variables, name+"="+value)
+	}
+	return variables, nil
 }

@@ -34,14 +34,14 @@ func (l *loader) expand(b *block) (cases []expandedCase) {
 		return nil
 	}
 	for _, combination := range m.combinations() {
-		c, values := m.newCase(b.name(), combination)
+		c := m.newCase(b.name(), combination)
 		if !l.spend(len(c.Name)/blockWork, b.at) {
 			break
 		}
 		if len(c.pairs) > 0 {
 			l.inCase = shorten(c.Name, 120)
 		}
-		l.readCase(&c.Case, b, values)
+		l.readCase(&c.Case, b, c.values)
 		cases = append(cases, c)
 	}
 	l.inCase = ""
@@ -93,16 +93,11 @@ func (r *caseReader) readAllTraffic() []string {
 	if r.traffic += len(blocks); r.traffic > maxTraffic {
 		r.stopf(r.at, "Too much traffic", "A spec may have at most %d traffic blocks over all its cases.", maxTraffic)
 	}
-	first := map[string]hcl.Range{}
-	for _, s := range blocks {
+	for _, s := range distinct(r.loader, blocks) {
 		if r.stopped {
 			break
 		}
-		if earlier, taken := first[s.name()]; taken {
-			r.duplicate(s.at, earlier, "traffic", s.name())
-			continue
-		}
-		first[s.name()], names = s.at, append(names, s.name())
+		names = append(names, s.name())
 		r.result.Traffic = append(r.result.Traffic, r.readTraffic(s))
 	}
 	if !complete {

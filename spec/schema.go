@@ -72,7 +72,7 @@ func settingsSchemas() []*schema {
 // generator is the schema of a dynamic block that makes blocks of this kind.
 func (s *schema) generator() *schema {
 	content := *s
-	content.kind, content.labels, content.dynamic, content.single = "content", nil, false, true
+	content.kind, content.labels, content.dynamic = "content", nil, false
 	dynamic := &schema{kind: "dynamic", required: []string{"for_each"}, optional: []string{"iterator"}, blocks: []*schema{&content}}
 	if len(s.labels) > 0 {
 		dynamic.required = append(dynamic.required, "labels")

@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -18,7 +18,7 @@ import (
 const (
 	defaultQueueDepth = 128
 	segmentsPerRing   = 8
-	minRingSize       = 2 * endpoint.MinSegmentSize
+	minRingSize       = 2 * rules.MinSegmentSize
 	longestRNRDelay   = verbs.RNRDelay(0)
 )
 
@@ -87,15 +87,15 @@ var settings = []setting{
 	define("flow_control", "threshold", queueDepth, func(s *msgr.Settings) *int { return &s.FlowControl.Threshold }),
 	define("flow_control", "options", policyOptions, func(s *msgr.Settings) *string { return &s.FlowControl.Options }),
 
-	define("segmentation", "size", byteSize(endpoint.MinSegmentSize, endpoint.MaxSegmentSize), func(s *msgr.Settings) *int { return &s.Segmentation.Size }),
+	define("segmentation", "size", byteSize(rules.MinSegmentSize, rules.MaxSegmentSize), func(s *msgr.Settings) *int { return &s.Segmentation.Size }),
 	define("segmentation", "transfer", oneOf(msgr.TransferSend, msgr.TransferWriteImm), func(s *msgr.Settings) *msgr.Transfer { return &s.Segmentation.Transfer }),
-	define("segmentation", "ring_size", byteSize(minRingSize, endpoint.MaxRingSize), func(s *msgr.Settings) *int { return &s.Segmentation.RingSize }),
+	define("segmentation", "ring_size", byteSize(minRingSize, rules.MaxRingSize), func(s *msgr.Settings) *int { return &s.Segmentation.RingSize }),
 
 	define("polling", "mode", pollMode, func(s *msgr.Settings) *msgr.PollMode { return &s.Polling.Mode }),
 	define("polling", "spin", duration, func(s *msgr.Settings) *time.Duration { return &s.Polling.Spin }),
 	define("polling", "cq", oneOf(msgr.CQShared, msgr.CQSplit), func(s *msgr.Settings) *msgr.CQLayout { return &s.Polling.CQ }),
 	define("polling", "cq_depth", integer(1, maxCQDepth), func(s *msgr.Settings) *int { return &s.Polling.CQDepth }),
-	define("polling", "batch", integer(1, 4096), func(s *msgr.Settings) *int { return &s.Polling.Batch }),
+	define("polling", "batch", integer(1, rules.MaxBatch), func(s *msgr.Settings) *int { return &s.Polling.Batch }),
 }
 
 // datagramQPSettings are those of the qp block that a UD queue pair uses.
@@ -104,7 +104,7 @@ var datagramQPSettings = []string{
 }
 
 func mtu(v cty.Value) (int, error) {
-	size, err := byteSize(0, endpoint.MaxMessageSize)(v)
+	size, err := byteSize(0, rules.MaxMessageSize)(v)
 	if err == nil && !slices.Contains([]int{256, 512, 1024, 2048, 4096}, size) {
 		err = expected("a path MTU of 256, 512, 1024, 2048 or 4096", v)
 	}
@@ -186,11 +186,11 @@ func (e *endSettings) placeOf(fallback hcl.Range, names ...string) hcl.Range {
 // finish fills in the defaults that follow from this end's other settings, and
 // zeroes what does not apply. The receive side waits for the peer: see sizeReceives.
 func (e *endSettings) finish(l *loader, pattern task.Pattern) {
-	if !e.has("rnr_retry") && (pattern.Raw() || !e.FlowControl.Policy.PreventsRNR()) {
+	if !e.has("rnr_retry") && (pattern.Raw() || !rules.PreventsRNR(e.FlowControl.Policy)) {
 		e.QP.RNRRetry = verbs.RNRRetryForever
 	}
 	if !e.has("ring_size") {
-		e.Segmentation.RingSize = min(segmentsPerRing*e.Segmentation.Size, endpoint.MaxRingSize)
+		e.Segmentation.RingSize = min(segmentsPerRing*e.Segmentation.Size, rules.MaxRingSize)
 	}
 	for _, s := range settings {
 		whyNot := e.whyIdle(s, pattern)

@@ -11,7 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 )
 
 var pattern = oneOf(
@@ -101,7 +101,7 @@ func (t *trafficReader) readEnd(base, last option[*block]) *endSettings {
 	return e
 }
 
-var messageSize = byteSize(0, endpoint.MaxMessageSize)
+var messageSize = byteSize(0, rules.MaxMessageSize)
 
 // sizes parses one size, or a map from sizes to their weights.
 func sizes(v cty.Value) (mix task.Sizes, err error) {
@@ -165,14 +165,14 @@ func (t *trafficReader) checkDatagram(layout layout, links int) {
 	if layout.connections != 1 {
 		t.errorf(t.placeOf("connections"), "Invalid connections", "datagram uses one queue pair a host, so connections must be 1.")
 	}
-	limit := min(cmp.Or(t.from.QP.MTU, maxDatagramSize), cmp.Or(t.to.QP.MTU, maxDatagramSize))
+	limit := cmp.Or(rules.PathMTU(&t.from.QP, &t.to.QP), maxDatagramSize)
 	if w.Sizes.Largest() > limit {
 		t.errorf(t.placeOf("size"), "Invalid size", "A datagram is one packet, and %d bytes is above the path MTU of at most %d.", w.Sizes.Largest(), limit)
 	}
-	if w.Depth > endpoint.MaxDatagramDepth {
-		t.errorf(t.placeOf("depth"), "Invalid depth", "datagram allows a depth of at most %d, and this is %d. It defaults to send_depth.", endpoint.MaxDatagramDepth, w.Depth)
+	if w.Depth > rules.MaxDatagramDepth {
+		t.errorf(t.placeOf("depth"), "Invalid depth", "datagram allows a depth of at most %d, and this is %d. It defaults to send_depth.", rules.MaxDatagramDepth, w.Depth)
 	}
-	if links > endpoint.MaxDatagramLinks {
-		t.errorf(t.at, "Too many flows", "A datagram traffic may join at most %d pairs of hosts, and this joins %d.", endpoint.MaxDatagramLinks, links)
+	if links > rules.MaxDatagramLinks {
+		t.errorf(t.at, "Too many flows", "A datagram traffic may join at most %d pairs of hosts, and this joins %d.", rules.MaxDatagramLinks, links)
 	}
 }

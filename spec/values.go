@@ -322,3 +322,15 @@ func firstRepeat[T comparable](list []T) (repeated T, found bool) {
 	}
 	return repeated, false
 }
+
+func startsWithProgram(parse parser[[]string]) parser[[]string] {
+	return func(v cty.Value) ([]string, error) {
+		argv, err := parse(v)
+		if err != nil || len(argv) == 0 || argv[0] == "" {
+			return nil, expected(`a list of a program and its arguments, such as ["ls", "-l"]`, v)
+		}
+		return argv, nil
+	}
+}
+
+func commandLine(v cty.Value) ([]string, error) { return startsWithProgram(listOf(text))(v) }

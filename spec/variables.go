@@ -32,25 +32,25 @@ type input struct {
 
 // variableValues settles each variable. From weakest to strongest, a value comes
 // from the default, the environment, the automatic files, and the flags in order.
-// Files ends with those of opts.VarFiles.
+// Files ends with those that opts.Vars names.
 func (l *loader) variableValues(blocks []*block, files []hcl.Body, opts Options) cty.Value {
 	variables := map[string]*variable{}
 	for _, b := range blocks {
 		variables[b.name()] = l.declare(b)
 	}
-	automatic, flagsRead := len(files)-len(opts.VarFiles), 0
-	readFlags := func(upTo int) {
-		for ; flagsRead < min(upTo, len(opts.Vars)); flagsRead++ {
-			l.readVarFlag(variables, opts.Vars[flagsRead])
-		}
-	}
-	for i, body := range files {
-		if named := i - automatic; named >= 0 && named < len(opts.VarsBefore) {
-			readFlags(opts.VarsBefore[named])
-		}
+	automatic := len(files) - len(opts.varFiles())
+	for _, body := range files[:automatic] {
 		l.readVarFile(variables, body)
 	}
-	readFlags(len(opts.Vars))
+	named := files[automatic:]
+	for _, v := range opts.Vars {
+		if v.File == "" {
+			l.readVarFlag(variables, v.Assignment)
+		} else {
+			l.readVarFile(variables, named[0])
+			named = named[1:]
+		}
+	}
 	values := map[string]cty.Value{}
 	for _, name := range sortedKeys(variables) {
 		values[name] = l.settle(variables[name])

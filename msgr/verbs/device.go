@@ -113,14 +113,6 @@ type QP interface {
 	Close() error
 }
 
-// Reposter is a QP that can post the same requests again for less than it costs
-// to translate them. A wrapper that embeds a QP is not one, so it sees every post.
-type Reposter interface {
-	// Repost posts the requests of the last PostSend, which must have accepted
-	// them all. Their gather lists must not have changed.
-	Repost() error
-}
-
 // Transport is the service type of a queue pair.
 type Transport uint8
 

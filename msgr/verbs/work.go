@@ -100,10 +100,8 @@ type Status uint8
 const (
 	Success              Status = 0
 	LocalLengthError     Status = 1
-	LocalQPError         Status = 2
 	LocalProtectionError Status = 4
 	Flushed              Status = 5
-	LocalAccessError     Status = 8
 	RemoteInvalidRequest Status = 9
 	RemoteAccessError    Status = 10
 	RemoteOperationError Status = 11
@@ -131,12 +129,8 @@ type EventKind uint8
 // The events that callers tell apart.
 const (
 	EventCQError        EventKind = 0
-	EventQPFatal        EventKind = 1
 	EventQPRequestError EventKind = 2
 	EventQPAccessError  EventKind = 3
-	EventDeviceFatal    EventKind = 8
-	EventPortError      EventKind = 10
-	EventSRQError       EventKind = 14
 )
 
 var eventNames = [...]string{

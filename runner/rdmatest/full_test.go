@@ -11,7 +11,7 @@ import (
 
 func TestFullCreditSurvivesExploredSchedules(t *testing.T) {
 	const wanted = 100_000
-	plan, err := runner.Load(spec.Options{Paths: []string{"policy.hcl"}, Vars: []string{"policy=credit", "uses_window=true"}})
+	plan, err := runner.Load(spec.Options{Paths: []string{"policy.hcl"}, Vars: []spec.Var{{Assignment: "policy=credit"}, {Assignment: "uses_window=true"}}})
 	if err != nil {
 		t.Fatal(err)
 	}

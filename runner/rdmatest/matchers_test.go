@@ -21,3 +21,10 @@ func TestMediansHideNoRun(t *testing.T) {
 		g.Expect(matcher.FailureMessage(nil)).To(ContainSubstring(`run 2, traffic "t"`))
 	}
 }
+
+func TestP99IsComparedOnlyIfMeasured(t *testing.T) {
+	g, measured := NewWithT(t), &result.Traffic{Delivery: result.Delivery{LatencyNS: &result.Latency{P50: 1, P99: 250_000, Max: 1e9}}}
+	g.Expect(measured).To(rdmatest.HaveP99Below("251us"))
+	g.Expect(measured).NotTo(rdmatest.HaveP99Below("250us"))
+	g.Expect(&result.Traffic{}).NotTo(rdmatest.HaveP99Below("1s"))
+}

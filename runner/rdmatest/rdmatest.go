@@ -67,7 +67,7 @@ func OnLab(name string) Option { return func(a *application) { a.spec.Lab = name
 
 // Var sets a variable, as -var does.
 func Var(name, value string) Option {
-	return func(a *application) { a.spec.Vars = append(a.spec.Vars, name+"="+value) }
+	return func(a *application) { a.spec.Vars = append(a.spec.Vars, spec.Var{Assignment: name + "=" + value}) }
 }
 
 // Target takes only these scenarios or cases, as -target does.

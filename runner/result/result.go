@@ -36,16 +36,6 @@ const (
 	Interrupted Status = "interrupted"
 )
 
-// Worse is the status of a whole that has parts with these two.
-func (s Status) Worse(other Status) Status {
-	for _, status := range []Status{Interrupted, Error, Fail, Pass} {
-		if s == status || other == status {
-			return status
-		}
-	}
-	return Skipped
-}
-
 // Lab is what the cases ran on.
 type Lab struct {
 	Kind      string `json:"kind"`
@@ -56,7 +46,7 @@ type Lab struct {
 }
 
 // Case is one combination of a scenario's matrix. If it was repeated, its figures
-// are the medians of its Runs, and its failure is that of the first to have one.
+// are the medians of its Runs, and its failure is that of the first of the worst.
 type Case struct {
 	Scenario string          `json:"scenario"`
 	Name     string          `json:"name"`

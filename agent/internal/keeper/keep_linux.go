@@ -14,10 +14,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
 )
 
 // programMark, beside a run's name, tells that run's guard that a process is a program's.
-const programMark = "RDMACTL_PROGRAM=true"
+const programMark = claim.ProgramMark
 
 // keep runs the command to its end, and passes on the signals. Their end kills it.
 func keep(c Command, dir string, signals <-chan syscall.Signal) (o Outcome, err error) {

@@ -3,18 +3,11 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"strconv"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/rdmactl/rdmactl/cmd/rdmactl/internal/store"
-	"github.com/rdmactl/rdmactl/internal/runner/report"
+	"github.com/rdmactl/rdmactl/internal/runner/draft"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -45,7 +38,7 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	unstarted := runner.NewResult(plan)
+	unstarted := draft.Result(plan)
 	if err := f.probe(unstarted); err != nil {
 		return err
 	}
@@ -56,13 +49,9 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 			return f.commandLine("apply", "-target", name, "-seed", strconv.FormatUint(seed, 10))
 		},
 	}
-	closeTrace := func() error { return nil }
-	if f.trace != "" {
-		file, err := os.Create(f.trace)
-		if err != nil {
-			return fmt.Errorf("-trace: %w", err)
-		}
-		options.Trace, closeTrace = file, file.Close
+	var closeTrace func() error
+	if options.Trace, closeTrace, err = createTrace(f.trace); err != nil {
+		return err
 	}
 
 	r := runner.Apply(cmd.Context(), plan, options)
@@ -74,172 +63,6 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 		status = exitLabError
 	}
 	return exitError{status, err}
-}
-
-// recorder prints and saves what one apply does, as it happens.
-type recorder struct {
-	stdout, stderr io.Writer
-	narrator       narrator
-	events         *report.Events // only with -json
-	outputs        []*output
-
-	mu            sync.Mutex // over line, since a lab may log at any time
-	line          report.ProgressLine
-	progressEvery time.Duration
-	lastProgress  time.Time
-
-	started  bool
-	told     map[string]bool // the cases that the narrator has had
-	nextSave time.Time
-	kept     store.Store
-	number   int // in kept; 0 until there is one
-}
-
-func (f *applyFlags) newRecorder(cmd *cobra.Command, simulated bool) *recorder {
-	s := &recorder{
-		stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), outputs: f.wanted(), kept: store.Default(), told: map[string]bool{},
-		progressEvery: 5 * time.Second, lastProgress: time.Now(),
-	}
-	s.line = report.ProgressLine{Out: s.stderr, Simulated: simulated}
-	s.narrator = newPrinter(s.stdout, f.noColor)
-	switch {
-	case f.json:
-		s.events = report.NewEvents(s.stdout)
-		s.narrator, s.progressEvery = s.events, time.Second
-		return s
-	case f.takesStdout():
-		s.narrator = newPrinter(s.stderr, f.noColor)
-	}
-	if fd, ok := terminal(s.stderr); ok {
-		s.progressEvery, s.line.Width = 0, func() int {
-			width, _, _ := term.GetSize(fd)
-			return cmp.Or(width, 80)
-		}
-	}
-	return s
-}
-
-// terminal reports whether w is one that can be drawn on.
-func terminal(w io.Writer) (fd int, ok bool) {
-	file, ok := w.(*os.File)
-	if !ok || os.Getenv("TERM") == "dumb" {
-		return 0, false
-	}
-	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
-}
-
-// Write takes the lab's log.
-func (s *recorder) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.line.Clear()
-	return s.stderr.Write(p)
-}
-
-func (s *recorder) clearProgress() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.line.Clear()
-}
-
-func (s *recorder) start(r *result.Result) {
-	s.started = true
-	if s.events != nil {
-		s.events.Start(r)
-	}
-	s.checkpoint(r)
-	s.nextSave = time.Time{}
-}
-
-func (s *recorder) progress(p runner.Progress) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if time.Since(s.lastProgress) < s.progressEvery {
-		return
-	}
-	s.lastProgress = time.Now()
-	if s.events != nil {
-		s.events.Progress(p)
-	} else {
-		s.line.Show(p)
-	}
-}
-
-func (s *recorder) endCase(r *result.Result, c *result.Case) {
-	if s.started {
-		s.checkpoint(r) // first, so that whatever has been told is also saved
-		s.tell(c)
-	}
-}
-
-func (s *recorder) tell(c *result.Case) {
-	s.clearProgress()
-	s.told[c.Name] = true
-	s.narrator.Case(c)
-}
-
-// checkpoint saves the result so far. If trouble with that lasts, finish reports it.
-func (s *recorder) checkpoint(r *result.Result) {
-	began := time.Now()
-	if began.Before(s.nextSave) {
-		return
-	}
-	_ = s.keep(r)
-	for _, o := range s.outputs {
-		if o.flag == "result" && o.path != standardOutput {
-			_ = o.save(s.stdout, r)
-		}
-	}
-	// Each save writes every case, so thousands of quick ones would spend their time here.
-	const manyCases, patience = 32, 10
-	if len(r.Cases) > manyCases {
-		s.nextSave = time.Now().Add(patience * time.Since(began))
-	}
-}
-
-func (s *recorder) keep(r *result.Result) error {
-	if s.number == 0 {
-		number, err := s.kept.Add()
-		if err != nil {
-			return err
-		}
-		s.number = number
-	}
-	return r.Save(s.kept.Path(s.number))
-}
-
-// finish saves before it prints, since a closed pipe ends the process.
-func (s *recorder) finish(r *result.Result) error {
-	keepErr := s.keep(r)
-	s.clearProgress()
-	var errs []error
-	for _, o := range s.outputs {
-		if _, err := os.Stat(o.path); err == nil && o.flag == "result" && !s.started {
-			fmt.Fprintf(s, "No case started, so %s is left as it was.\n", o.path)
-		} else {
-			errs = append(errs, o.save(s.stdout, r))
-		}
-	}
-
-	if s.events != nil && !s.started {
-		s.events.Start(r)
-	}
-	for i := range r.Cases {
-		// People need no line for each case that never began. Programs count on one.
-		if c := &r.Cases[i]; !s.told[c.Name] && (s.events != nil || c.Order > 0 || len(c.Runs) > 0) {
-			s.tell(c)
-		}
-	}
-	s.narrator.Summary(r)
-	if s.events != nil {
-		errs = append(errs, s.events.Err())
-	}
-	if keepErr != nil {
-		fmt.Fprintf(s, "Warning: this run is not kept: %v. Set %s to keep runs elsewhere.\n", keepErr, store.EnvDir)
-	} else if s.events == nil {
-		fmt.Fprintf(s, "Kept as run %d.\n", s.number)
-	}
-	return errors.Join(errs...)
 }
 
 func exitStatus(s result.Status) int {

@@ -32,7 +32,7 @@ func newCompare() *cobra.Command {
 	flags.Float64Var(&f.tolerance, "tolerance", spec.DefaultTolerance, "the `fraction` of change that counts as none")
 	flags.BoolVar(&f.markdown, "markdown", false, "print Markdown, for a pull request")
 	flags.BoolVar(&f.json, "json", false, "print JSON")
-	flags.BoolVar(&f.noColor, "no-color", false, "print no colours")
+	registerNoColor(cmd, &f.noColor)
 	cmd.MarkFlagsMutuallyExclusive("markdown", "json")
 	return cmd
 }

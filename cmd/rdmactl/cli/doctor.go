@@ -4,11 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rdmactl/rdmactl/internal/spec/specfile"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -53,9 +52,8 @@ func (f *doctorFlags) plan(cmd *cobra.Command, paths []string) (*spec.Plan, erro
 	if f.Lab != "" {
 		kind = spec.LabKind(f.Lab)
 	}
-	native, _ := filepath.Glob("*.hcl") // only a bad pattern fails
-	asJSON, _ := filepath.Glob("*.hcl.json")
-	if len(slices.Concat(paths, native, asJSON, f.Vars, f.VarFiles, f.Targets)) > 0 || kind != spec.LabLocal && kind != spec.LabVM {
+	here, _ := specfile.In(".") // a directory that cannot be listed shows no spec
+	if len(paths)+len(specfile.Specs(here))+len(f.Vars)+len(f.Targets) > 0 || kind != spec.LabLocal && kind != spec.LabVM {
 		return f.load(cmd, paths)
 	}
 	return &spec.Plan{Lab: spec.Lab{Kind: kind, Name: string(kind)}, Hosts: []spec.Host{{Name: "a"}, {Name: "b"}}}, nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -55,14 +54,11 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.trace != "" {
-		file, createErr := os.Create(f.trace)
-		if createErr != nil {
-			return fmt.Errorf("-trace: %w", createErr)
-		}
-		defer func() { err = errors.Join(err, file.Close()) }()
-		f.options.Trace = file
+	var closeTrace func() error
+	if f.options.Trace, closeTrace, err = createTrace(f.trace); err != nil {
+		return err
 	}
+	defer func() { err = errors.Join(err, closeTrace()) }()
 	passed, failed := 0, 0
 	f.options.Rerun = func(name, schedule string) string {
 		return f.commandLine("explore", "-target", name, "-replay", schedule)

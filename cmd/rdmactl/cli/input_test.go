@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/rdmactl/rdmactl/runner"
+	"github.com/rdmactl/rdmactl/internal/runner/version"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -31,8 +31,15 @@ func TestVariablesApplyInOrder(t *testing.T) {
 	w := newWorkspace(t, depthsSpec)
 	w.write("sick.vars.hcl", "healthy = false")
 	w.run(0, "apply -var-file sick.vars.hcl -var healthy=true")
+	w.run(2, "apply -var-file=", "must name a file")
 	const flags = "-var healthy=true -var-file sick.vars.hcl -var repeat=6"
 	w.run(1, "apply "+flags, "Unhealthy.", "apply "+flags+" -target")
+}
+
+func TestDoctorSeesTheSpecThatApplyDoes(t *testing.T) {
+	w := newWorkspace(t, "not HCL")
+	w.ok(os.Rename("main.hcl", "MAIN.HCL"))
+	w.run(2, "doctor -lab local", "MAIN.HCL")
 }
 
 func TestACaseThatCanNoLongerRunIsBroken(t *testing.T) {
@@ -55,7 +62,7 @@ func TestUnknownShellsAndTopics(t *testing.T) {
 	for _, line := range []string{"help", "help apply", "help completion fish", "completion"} {
 		w.run(0, line, "Usage:")
 	}
-	w.run(0, "version", "rdmactl "+runner.Version()+",")
+	w.run(0, "version", "rdmactl "+version.Module()+",")
 }
 
 func TestLimitsOnMemory(t *testing.T) {

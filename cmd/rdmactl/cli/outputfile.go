@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -28,6 +29,18 @@ func checkTrace(path string, inputs []string) error {
 		return nil
 	}
 	return checkOutputFile("trace", path, inputs)
+}
+
+// createTrace gives a nil writer if no trace is asked for.
+func createTrace(path string) (w io.Writer, closeTrace func() error, err error) {
+	if path == "" {
+		return nil, func() error { return nil }, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, nil, fmt.Errorf("-trace: %w", err)
+	}
+	return file, file.Close, nil
 }
 
 func sameRegularFile(a, b string) bool {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -33,7 +32,7 @@ func newShow() *cobra.Command {
 	}
 	f.register(cmd)
 	cmd.Flags().BoolVar(&f.list, "list", false, "list the kept runs")
-	cmd.Flags().BoolVar(&f.noColor, "no-color", false, "print no colours")
+	registerNoColor(cmd, &f.noColor)
 	return cmd
 }
 
@@ -68,24 +67,6 @@ func (f *showFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// narrator tells of a result, to people or to programs.
-type narrator interface {
-	Case(*result.Case)
-	Summary(*result.Result)
-}
-
-func replay(n narrator, r *result.Result) {
-	for i := range r.Cases {
-		n.Case(&r.Cases[i])
-	}
-	n.Summary(r)
-}
-
-func newPrinter(out io.Writer, noColor bool) report.Printer {
-	_, isTerminal := terminal(out)
-	return report.Printer{Out: out, Color: isTerminal && !noColor && os.Getenv("NO_COLOR") == ""}
 }
 
 func openRun(name string) (path string, r *result.Result, err error) {

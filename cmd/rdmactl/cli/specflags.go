@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,13 +25,19 @@ type specFlags struct {
 func (f *specFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Lab, "lab", "", "the lab to run on: sim, vm, local or a declared `name`")
-	flags.StringArrayVar(&f.Vars, "var", nil, "set a variable, as `NAME=VALUE`")
+	flags.Func("var", "set a variable, as `NAME=VALUE`", func(assignment string) error {
+		f.Vars = append(f.Vars, spec.Var{Assignment: assignment})
+		return nil
+	})
 	flags.Func("var-file", "set variables from a `file`", func(path string) error {
-		f.VarFiles, f.VarsBefore = append(f.VarFiles, path), append(f.VarsBefore, len(f.Vars))
+		if path == "" {
+			return errors.New("it must name a file")
+		}
+		f.Vars = append(f.Vars, spec.Var{File: path})
 		return nil
 	})
 	flags.StringArrayVar(&f.Targets, "target", nil, "take only this scenario or `case`")
-	flags.BoolVar(&f.noColor, "no-color", false, "print no colours")
+	registerNoColor(cmd, &f.noColor)
 
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"hcl", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 	complete := func(flag string, names func(spec.Names) []string) {
@@ -56,7 +63,15 @@ func (f *specFlags) load(cmd *cobra.Command, paths []string) (*spec.Plan, error)
 }
 
 // inputs are the files and directories that the command line names for reading.
-func (f *specFlags) inputs(paths []string) []string { return slices.Concat(paths, f.VarFiles) }
+func (f *specFlags) inputs(paths []string) []string {
+	all := slices.Clone(paths)
+	for _, v := range f.Vars {
+		if v.File != "" {
+			all = append(all, v.File)
+		}
+	}
+	return all
+}
 
 func (f *specFlags) printer() report.Printer { return newPrinter(os.Stdout, f.noColor) }
 
@@ -69,17 +84,13 @@ func (f *specFlags) commandLine(command string, flags ...string) string {
 	if f.Lab != "" {
 		words = append(words, "-lab", f.Lab)
 	}
-	written := 0
-	writeVars := func(upTo int) {
-		for ; written < upTo; written++ {
-			words = append(words, "-var", f.Vars[written])
+	for _, v := range f.Vars {
+		if v.File == "" {
+			words = append(words, "-var", v.Assignment)
+		} else {
+			words = append(words, "-var-file", v.File)
 		}
 	}
-	for i, file := range f.VarFiles {
-		writeVars(f.VarsBefore[i])
-		words = append(words, "-var-file", file)
-	}
-	writeVars(len(f.Vars))
 	words = append(words, flags...)
 	for _, path := range f.Paths {
 		if strings.HasPrefix(path, "-") {

@@ -60,7 +60,7 @@ func (c deviceClaim) check() error {
 	if other == "" {
 		return err
 	}
-	return fmt.Errorf("%s is in use by another run, %s (its controller's machine and process ID): "+
+	return fmt.Errorf("%s "+InUse+", %s (its controller's machine and process ID): "+
 		"wait for it, or set share_device = true in the labs of both; if it has crashed, run `rdmactl destroy` there", c.device, other)
 }
 

@@ -81,7 +81,7 @@ func awaitGreeting(reader *bufio.Reader) error {
 		line, err := reader.ReadSlice('\n')
 		skipped += len(line)
 		text := strings.TrimSpace(string(line))
-		if version, found := strings.CutPrefix(text, greeting); found {
+		if version, found := strings.CutPrefix(text, Greeting); found {
 			if version != protocolVersion {
 				return fmt.Errorf("the agent speaks protocol %q and the controller %q: both must be the same version of rdmactl", version, protocolVersion)
 			}
@@ -136,8 +136,8 @@ func call[Out, In any](ctx context.Context, c *Client, method string, in In) (ou
 	return out, err
 }
 
-func (c *Client) command(ctx context.Context, method string) error {
-	_, err := call[nothing](ctx, c, method, nothing{})
+func (c *Client) command(ctx context.Context, method string, in any) error {
+	_, err := call[nothing](ctx, c, method, in)
 	return err
 }
 
@@ -163,12 +163,11 @@ func (c *Client) Connect(ctx context.Context, offers Offers) ([]Connected, error
 }
 
 // Arm implements Agent.
-func (c *Client) Arm(ctx context.Context) error { return c.command(ctx, "Arm") }
+func (c *Client) Arm(ctx context.Context) error { return c.command(ctx, "Arm", nothing{}) }
 
 // Start implements Agent.
 func (c *Client) Start(ctx context.Context, at time.Duration) error {
-	_, err := call[nothing](ctx, c, "Start", at)
-	return err
+	return c.command(ctx, "Start", at)
 }
 
 // Survey implements Agent.
@@ -183,20 +182,17 @@ func (c *Client) Check(ctx context.Context) (Health, error) {
 
 // Ship implements Agent.
 func (c *Client) Ship(ctx context.Context, piece FilePiece) error {
-	_, err := call[nothing](ctx, c, "Ship", piece)
-	return err
+	return c.command(ctx, "Ship", piece)
 }
 
 // Launch implements Agent.
 func (c *Client) Launch(ctx context.Context, program task.Program) error {
-	_, err := call[nothing](ctx, c, "Launch", program)
-	return err
+	return c.command(ctx, "Launch", program)
 }
 
 // EndPrograms implements Agent.
 func (c *Client) EndPrograms(ctx context.Context, services bool) error {
-	_, err := call[nothing](ctx, c, "EndPrograms", services)
-	return err
+	return c.command(ctx, "EndPrograms", services)
 }
 
 // Sample implements Agent.
@@ -205,7 +201,7 @@ func (c *Client) Sample(ctx context.Context) (Sample, error) {
 }
 
 // Stop implements Agent.
-func (c *Client) Stop(ctx context.Context) error { return c.command(ctx, "Stop") }
+func (c *Client) Stop(ctx context.Context) error { return c.command(ctx, "Stop", nothing{}) }
 
 // Report implements Agent.
 func (c *Client) Report(ctx context.Context) (Report, error) {
@@ -213,7 +209,7 @@ func (c *Client) Report(ctx context.Context) (Report, error) {
 }
 
 // Release implements Agent.
-func (c *Client) Release(ctx context.Context) error { return c.command(ctx, "Release") }
+func (c *Client) Release(ctx context.Context) error { return c.command(ctx, "Release", nothing{}) }
 
 // Trace implements Agent.
 func (c *Client) Trace(ctx context.Context) ([]byte, error) {

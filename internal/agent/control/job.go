@@ -32,6 +32,7 @@ type Connection struct {
 	Local, Peer *msgr.Settings
 	Route       verbs.Route
 	MTU         int
+	RdAtomic    int // for an end whose max_rd_atomic is automatic
 }
 
 // Originates reports whether a flow starts at this end.

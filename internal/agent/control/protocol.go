@@ -63,7 +63,7 @@ type Setup struct {
 	// BridgePort is the interface that link faults go on, where there is one.
 	BridgePort string
 	Trace      bool
-	Wrapper    string // a name given to RegisterWrapper, or empty
+	Wrapper    string // a name given to agent.RegisterWrapper, or empty
 }
 
 // Offers are indexed by the job's traffic, then by its connection.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"sync"
 	"time"
 
@@ -24,7 +23,7 @@ type Host interface {
 // Serve answers the controller on behalf of host, until the input ends or falls
 // silent, or ctx ends. It then closes host, and waits up to closeTimeout for that.
 func Serve(ctx context.Context, host Host, in io.Reader, out io.Writer, closeTimeout time.Duration) (err error) {
-	if _, err := fmt.Fprintf(out, "\n%s%s\n", greeting, protocolVersion); err != nil {
+	if _, err := fmt.Fprintf(out, "\n%s%s\n", Greeting, protocolVersion); err != nil {
 		return err
 	}
 	alive, hangUp := context.WithCancel(context.Background())
@@ -114,22 +113,3 @@ func order[In any](call func(context.Context, In) error) func(context.Context, I
 func command(call func(context.Context) error) func(context.Context, nothing) (nothing, error) {
 	return func(ctx context.Context, _ nothing) (nothing, error) { return nothing{}, call(ctx) }
 }
-
-// oneConnection is a listener that has a single connection to give.
-type oneConnection struct {
-	conn  *pipes
-	given bool
-}
-
-func (l *oneConnection) Accept() (net.Conn, error) {
-	if l.given {
-		<-l.conn.closed
-		return nil, net.ErrClosed
-	}
-	l.given = true
-	return l.conn, nil
-}
-
-func (l *oneConnection) Close() error { return nil }
-
-func (l *oneConnection) Addr() net.Addr { return stdioAddr{} }

@@ -25,3 +25,7 @@ type Simulated interface {
 	// Ledger is that of a connection of the current job, between two steps.
 	Ledger(traffic, connection int) msgr.Ledger
 }
+
+// Simulate makes a simulated agent, which belongs to the fabric's goroutine. Package
+// agent sets it, and so does not have to export it.
+var Simulate func(Simulation) Simulated

@@ -5,21 +5,17 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net"
 	"reflect"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
 // The control plane is gRPC over a pair of pipes. Both ends are built from the
-// same source, so its messages are this package's own types, as JSON.
+// same source, so its messages are Go types, as JSON.
 const (
 	service = "rdmactl.Agent"
-	// greeting opens the agent's output. What comes before it is a shell's.
-	greeting = "rdmactl agent protocol "
+	// Greeting opens the agent's output. What comes before it is a shell's.
+	Greeting = "rdmactl agent protocol "
 	// protocolRevision is raised when the meaning of a call changes and its types do not.
 	protocolRevision = "1"
 
@@ -77,57 +73,3 @@ func (jsonCodec) Marshal(v any) ([]byte, error)      { return json.Marshal(v) }
 func (jsonCodec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
 
 type nothing struct{}
-
-// pipes is a net.Conn that notices when its peer is gone or silent.
-type pipes struct {
-	io.Reader
-	io.Writer
-	heard  atomic.Bool
-	closed chan struct{}
-	once   sync.Once
-}
-
-func newPipes(r io.Reader, w io.Writer) *pipes {
-	return &pipes{Reader: r, Writer: w, closed: make(chan struct{})}
-}
-
-func (p *pipes) Read(b []byte) (int, error) {
-	n, err := p.Reader.Read(b)
-	p.heard.Store(true)
-	if err != nil {
-		_ = p.Close()
-	}
-	return n, err
-}
-
-// Close only marks the connection closed. The pipes are their owner's to close.
-func (p *pipes) Close() error {
-	p.once.Do(func() { close(p.closed) })
-	return nil
-}
-
-// awaitLoss returns when the connection closes, or with true when it falls silent.
-func (p *pipes) awaitLoss() (silent bool) {
-	for missed := 0; missed < silentBeats; missed++ {
-		select {
-		case <-p.closed:
-			return false
-		case <-time.After(beatInterval):
-		}
-		if p.heard.Swap(false) {
-			missed = -1
-		}
-	}
-	return true
-}
-
-func (*pipes) LocalAddr() net.Addr              { return stdioAddr{} }
-func (*pipes) RemoteAddr() net.Addr             { return stdioAddr{} }
-func (*pipes) SetDeadline(time.Time) error      { return nil }
-func (*pipes) SetReadDeadline(time.Time) error  { return nil }
-func (*pipes) SetWriteDeadline(time.Time) error { return nil }
-
-type stdioAddr struct{}
-
-func (stdioAddr) Network() string { return "stdio" }
-func (stdioAddr) String() string  { return "stdio" }

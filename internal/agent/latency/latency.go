@@ -9,10 +9,10 @@ import (
 
 // Percentiles is the percentiles of a histogram, in nanoseconds. Max is exact.
 type Percentiles struct {
-	P50  int64 `json:"p50"`
-	P99  int64 `json:"p99"`
-	P999 int64 `json:"p999"`
-	Max  int64 `json:"max"`
+	P50  int64
+	P99  int64
+	P999 int64
+	Max  int64
 }
 
 // The significant digits of a histogram. There can be tens of thousands of

@@ -61,7 +61,7 @@ type bareLink struct {
 	requests []verbs.SendRequest
 	built    Verb
 	gather   [1]verbs.SGE
-	reposter verbs.Reposter // nil if the device is not one
+	reposter reposter // nil if the device is not one
 }
 
 type run struct {
@@ -73,13 +73,6 @@ type run struct {
 
 func (b *bareLink) Burst() int     { return b.burst }
 func (b *bareLink) Target() []byte { return b.target }
-
-func (b *bareLink) Send(m Message, count int) {
-	for end := m.Seq + uint64(count); m.Seq < end; m.Seq++ {
-		_, piece := b.app.Payload(&m, 0, m.Length)
-		b.Post(m, 1, Verb{Op: verbs.OpSend, Local: piece})
-	}
-}
 
 func (b *bareLink) Post(m Message, count int, v Verb) {
 	// A send has no header, so immediate data is what marks the warm-up.
@@ -178,4 +171,12 @@ func (b *bareLink) describe(l *msgr.Ledger, now time.Duration) {
 	for i := b.unposted; i < b.outbox.Len(); i++ {
 		l.Queued += b.outbox.At(i).count
 	}
+}
+
+// reposter is a QP that can post the same requests again for less than it costs
+// to translate them. A wrapper that embeds a QP is not one, so it sees every post.
+type reposter interface {
+	// Repost posts the requests of the last PostSend, which must have accepted
+	// them all. Their gather lists must not have changed.
+	Repost() error
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/msgr/fifo"
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -177,7 +178,7 @@ func (s *socket) post(x *exchange, m *Message) {
 func (s *socket) received(wc *verbs.Completion) {
 	buffer, data, ok := s.pool.take(wc)
 	ticket := immediateValue(wc.Imm)
-	x := s.exchanges[ticket>>ticketLinkShift%MaxDatagramLinks]
+	x := s.exchanges[ticket>>ticketLinkShift%rules.MaxDatagramLinks]
 	if !ok || !wc.HasImm || x == nil || len(data) < verbs.GRHSize {
 		s.endpoint.fail(Failf(msgr.CauseCorruption, "a datagram with immediate data %#08x belongs to no flow", ticket))
 		return

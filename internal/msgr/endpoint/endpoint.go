@@ -260,8 +260,3 @@ func (e *Endpoint) FDs() []int {
 	}
 	return fds
 }
-
-// Either is the wait that ends when either does.
-func Either(w, other msgr.Wait) msgr.Wait {
-	return msgr.Wait{For: max(w.For, other.For), Until: min(w.Until, other.Until)}
-}

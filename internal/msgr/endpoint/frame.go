@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -67,7 +68,7 @@ func (f *Fragment) parse(segment []byte) error {
 	switch {
 	case kind != Request && kind != Reply, flags&^flagWarmup != 0:
 		return fmt.Errorf("a frame has kind %d and flags %#x", kind, flags)
-	case length > MaxMessageSize, length > 0 && offset >= length, length == 0 && offset > 0:
+	case length > rules.MaxMessageSize, length > 0 && offset >= length, length == 0 && offset > 0:
 		return fmt.Errorf("a frame starts at byte %d of a message of %d", offset, length)
 	case length > 0 && room == 0:
 		return fmt.Errorf("a frame of a message of %d bytes has no payload", length)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
@@ -20,7 +21,7 @@ var malformedSegments = [][]byte{
 	{1},
 	frame(0, 0, 0),
 	frame(Bulk, 0, 0),
-	frame(Request, MaxMessageSize+1, 0, 1),
+	frame(Request, rules.MaxMessageSize+1, 0, 1),
 	frame(Request, 4, 4, 1),
 	frame(Request, 0, 1),
 	frame(Request, 4, 0),

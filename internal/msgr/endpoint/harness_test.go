@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/counters"
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
@@ -30,7 +32,7 @@ func must[T any](value T, err error) func(tester) T {
 func creditSettings(sendDepth, window, threshold, segment int) msgr.Settings {
 	fc := msgr.FlowControl{Policy: msgr.PolicyCredit, Window: window, Threshold: threshold}
 	return msgr.Settings{
-		QP:           msgr.QPSettings{SendDepth: sendDepth, RecvDepth: msgr.ReceivesNeeded(fc, fc), AckTimeout: 16, Retry: 6, RNRDelay: 1},
+		QP:           msgr.QPSettings{SendDepth: sendDepth, RecvDepth: rules.ReceivesNeeded(fc, fc), AckTimeout: 16, Retry: 6, RNRDelay: 1},
 		FlowControl:  fc,
 		Segmentation: msgr.Segmentation{Size: segment, Transfer: msgr.TransferSend},
 		Polling:      msgr.Polling{Mode: msgr.PollBusy, CQ: msgr.CQShared, Batch: 16},
@@ -184,7 +186,7 @@ func (p *pair) checkDelivered() {
 
 func (p *pair) rnrEvents() (events uint64) {
 	for _, h := range p.hosts {
-		n, _ := must(h.device.Counters())(p.t).RNREvents()
+		n, _ := counters.RNREvents(must(h.device.Counters())(p.t))
 		events += n
 	}
 	return events
@@ -212,7 +214,7 @@ func (a *testApp) Advance(now time.Duration) time.Duration {
 		for count < len(allowed) && allowed[count] == allowed[0] {
 			count++
 		}
-		a.link.Send(Message{Kind: Request, Seq: uint64(a.submitted), Length: allowed[0]}, count)
+		a.link.(Sender).Send(Message{Kind: Request, Seq: uint64(a.submitted), Length: allowed[0]}, count)
 		a.submitted += count
 	}
 	for f := a.link.Peek(); f != nil; f = a.link.Peek() {

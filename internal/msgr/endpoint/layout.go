@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -41,9 +42,7 @@ type LinkConfig struct {
 // maxStageSize bounds a send slot's staging area when payloads can be gathered.
 const maxStageSize = 16 << 10
 
-func (l *LinkConfig) segmentSize() int {
-	return min(l.Local.Segmentation.Size, l.Peer.Segmentation.Size)
-}
+func (l *LinkConfig) segmentSize() int { return rules.SegmentSize(l.Local, l.Peer) }
 
 func (l *LinkConfig) stageSize() int {
 	switch {
@@ -56,7 +55,7 @@ func (l *LinkConfig) stageSize() int {
 }
 
 func (l *LinkConfig) receives() int {
-	return l.Local.QP.RecvDepth + ExtraReceives(l.Local.Segmentation)
+	return l.Local.QP.RecvDepth + rules.ExtraReceives(l.Local.Segmentation)
 }
 
 func (c *Config) bufferSize(l *LinkConfig) int {
@@ -92,7 +91,7 @@ func (c *Config) sharedPool() (count, size int) {
 		return 0, 0
 	}
 	for i := range c.Links {
-		count += ExtraReceives(c.Links[i].Local.Segmentation)
+		count += rules.ExtraReceives(c.Links[i].Local.Segmentation)
 		size = max(size, c.bufferSize(&c.Links[i]))
 	}
 	return count, size

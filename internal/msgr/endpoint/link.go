@@ -26,8 +26,6 @@ type Application interface {
 // Link is one end of a connection, or of an exchange of datagrams with one peer.
 // Its methods may be called only from its Application.
 type Link interface {
-	// Send queues count messages that are m but for their Seq, which counts up.
-	Send(m Message, count int)
 	// Peek is the oldest fragment that has not been consumed, or nil. Its buffer
 	// is held until then.
 	Peek() *Fragment
@@ -35,6 +33,12 @@ type Link interface {
 	Consume()
 	// Fail stops the link, and fails the case.
 	Fail(*Failure)
+}
+
+// Sender is a Link that carries messages, as all do but bare verbs.
+type Sender interface {
+	// Send queues count messages that are m but for their Seq, which counts up.
+	Send(m Message, count int)
 }
 
 // Writer is a Link that can write into its peer's target area.

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
 )
@@ -58,13 +59,13 @@ func drawSettings(t *rapid.T, c combination, policy msgr.PolicyName, connections
 		s.Polling = msgr.Polling{Mode: c.mode, CQ: c.cq, Spin: 3 * time.Microsecond, Batch: rapid.IntRange(1, 8).Draw(t, "batch")}
 		if s.Segmentation.Transfer = c.transfer; c.transfer == msgr.TransferWriteImm {
 			segments := rapid.SampledFrom([]float64{0.5, 1, 2, 2.5, 4}).Draw(t, "ring segments")
-			s.Segmentation.RingSize = max(2*MinSegmentSize, int(segments*float64(s.Segmentation.Size))+rapid.SampledFrom([]int{0, 0, -1, 1, headerSize, headerSize + 1}).Draw(t, "ring slack"))
+			s.Segmentation.RingSize = max(2*rules.MinSegmentSize, int(segments*float64(s.Segmentation.Size))+rapid.SampledFrom([]int{0, 0, -1, 1, headerSize, headerSize + 1}).Draw(t, "ring slack"))
 		}
 		settings[side] = s
 	}
 	for side := range settings {
 		qp := &settings[side].QP
-		qp.RecvDepth = msgr.ReceivesNeeded(settings[side].FlowControl, settings[1-side].FlowControl) // and not one more
+		qp.RecvDepth = rules.ReceivesNeeded(settings[side].FlowControl, settings[1-side].FlowControl) // and not one more
 		if c.srq {
 			qp.SRQDepth = connections * qp.RecvDepth
 		}

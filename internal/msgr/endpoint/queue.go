@@ -46,3 +46,8 @@ func (q *queue) TakeEvent() bool {
 }
 
 func (q *queue) LastActive() time.Duration { return q.endpoint.lastActive }
+
+// Either is the wait that ends when either does.
+func Either(w, other msgr.Wait) msgr.Wait {
+	return msgr.Wait{For: max(w.For, other.For), Until: min(w.Until, other.Until)}
+}

@@ -204,7 +204,7 @@ func (b *builder) createBareLinks() error {
 			return err
 		}
 		r := &bareLink{sends: newSendQueue(b.Endpoint, qp, i, settings), burst: b.config.burstSize(settings)}
-		r.reposter, _ = qp.(verbs.Reposter)
+		r.reposter, _ = qp.(reposter)
 		r.pool = b.createPool(qp, count, b.config.bufferSize(config))
 		r.target = b.addLink(&r.link, r, qp, config.TargetSize).bytes(0, config.TargetSize)
 	}

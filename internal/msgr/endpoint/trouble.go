@@ -9,8 +9,8 @@ import (
 
 // Failure is a cause with a sentence that explains it.
 type Failure struct {
-	Cause   msgr.Cause `json:"cause"`
-	Message string     `json:"message"`
+	Cause   msgr.Cause
+	Message string
 }
 
 // Failf makes a Failure with a formatted message.

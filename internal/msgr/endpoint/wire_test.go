@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
@@ -187,7 +188,7 @@ func TestOneGiBArrivesInBoundedMemory(t *testing.T) {
 		}
 		var registered int
 		p := newPair(t, pairConfig{settings: [2]msgr.Settings{s, s}, connections: 1, depth: 1, wrap: func(d verbs.Device) verbs.Device { return scale{d, &registered} }})
-		p.hosts[0].apps[0].sizes = []int{MaxMessageSize}
+		p.hosts[0].apps[0].sizes = []int{rules.MaxMessageSize}
 		p.run(restEvents)
 		p.checkDelivered()
 		if registered > 5<<20 {

@@ -186,7 +186,7 @@ const (
 	Request       EventKind = abi.CMConnectRequest // its ID is new
 	Response      EventKind = abi.CMConnectResponse
 	Established   EventKind = abi.CMEstablished
-	Rejected      EventKind = abi.CMRejected
+	rejected      EventKind = abi.CMRejected
 )
 
 // Event is an event that has been acknowledged.
@@ -208,7 +208,7 @@ const (
 // was full, or a kernel still remembers an earlier user of a queue pair's number.
 func (e Event) Transient() bool {
 	silent := len(bytes.TrimRight(e.Data, "\x00")) == 0
-	return e.Kind == Rejected && (e.status == rejectStale || e.status == rejectByConsumer && silent)
+	return e.Kind == rejected && (e.status == rejectStale || e.status == rejectByConsumer && silent)
 }
 
 // Err words an event that ends an attempt to connect.
@@ -225,7 +225,7 @@ func (e Event) Err() error {
 		return errors.New("the peer disconnected")
 	case abi.CMDeviceRemoval:
 		return errors.New("the device was removed")
-	case Rejected:
+	case rejected:
 		if e.status == rejectNoListener {
 			return errors.New("nothing listens at the peer")
 		}

@@ -48,7 +48,7 @@ func (f *fake) Query() (verbs.QPAttributes, error) {
 }
 
 func (f *fake) NextEvent() (verbs.Event, bool) {
-	return verbs.Event{Kind: verbs.EventQPFatal, QP: 17}, f.event
+	return verbs.Event{Kind: verbs.EventQPAccessError, QP: 17}, f.event
 }
 
 func (f *fake) Register(size int, _ verbs.Access) (*verbs.Region, error) {

@@ -136,7 +136,7 @@ func gaugeCharts(f *result.Failure) (charts []*chart.Chart) {
 			c := chart.Steps("Credits and queues at "+e.Host, timeAxis, levelAxis, end, series, nil)
 			last := e.History[len(e.History)-1]
 			c.Note = fmt.Sprintf("At the end: %s held, %s in flight, %s posted.",
-				plural(last.Credits, "credit"), plural(last.SendsInFlight, "send"), plural(last.ReceivesPosted, "receive"))
+				quantity.FormatCount(last.Credits, "credit"), quantity.FormatCount(last.SendsInFlight, "send"), quantity.FormatCount(last.ReceivesPosted, "receive"))
 			charts = append(charts, c)
 		}
 	}

@@ -19,13 +19,13 @@ var csvTrafficFigures = strings.Fields(`messages_sent messages_delivered bytes_d
 // CSV writes a row for each traffic and each program of each run. Medians have no
 // row, so that a spreadsheet counts nothing twice.
 func CSV(w io.Writer, r *result.Result) error {
-	axes, metrics := csvColumns(r)
+	axes, metrics, programs := csvColumns(r)
 	header := []string{"lab", "simulated", "scenario", "case"}
 	for _, axis := range axes {
 		header = append(header, "matrix."+axis)
 	}
 	header = slices.Concat(header, []string{"run", "seed", "status", "cause", "traffic"}, csvTrafficFigures)
-	if len(metrics) > 0 {
+	if programs {
 		header = append(header, "program")
 	}
 	for _, metric := range metrics {
@@ -55,18 +55,20 @@ func CSV(w io.Writer, r *result.Result) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-func csvColumns(r *result.Result) (axes, metrics []string) {
+func csvColumns(r *result.Result) (axes, metrics []string, programs bool) {
 	for i := range r.Cases {
 		names, _ := matrixOf(&r.Cases[i])
 		axes = append(axes, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(axes, name) })...)
-		for _, program := range r.Cases[i].Program {
-			if program != nil {
-				metrics = slices.AppendSeq(metrics, maps.Keys(program.Metrics))
+		for _, run := range r.Cases[i].EachRun() {
+			for _, program := range run.Program {
+				if programs = true; program != nil {
+					metrics = slices.AppendSeq(metrics, maps.Keys(program.Metrics))
+				}
 			}
 		}
 	}
 	slices.Sort(metrics)
-	return axes, slices.Compact(metrics)
+	return axes, slices.Compact(metrics), programs
 }
 
 func csvFigures(f *result.Figures, metrics []string) (rows [][]string) {
@@ -84,9 +86,6 @@ func csvFigures(f *result.Figures, metrics []string) (rows [][]string) {
 		rows = append(rows, row)
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Program)) {
-		if len(metrics) == 0 {
-			break
-		}
 		row := append(make([]string, 1+len(csvTrafficFigures)), csvText(name))
 		for _, metric := range metrics {
 			row = append(row, number("program", name, "metrics", metric))

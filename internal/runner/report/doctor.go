@@ -29,7 +29,7 @@ func (p Printer) Checkup(c *runner.Checkup) {
 		p.indented(f.Message)
 		p.indented("Fix: " + f.Fix)
 	}
-	p.printf("\n%s, %s.\n", plural(len(c.Findings)-warnings, "problem"), plural(warnings, "warning"))
+	p.printf("\n%s, %s.\n", quantity.FormatCount(len(c.Findings)-warnings, "problem"), quantity.FormatCount(warnings, "warning"))
 }
 
 func (p Printer) hostCheckup(h *runner.HostCheckup) {
@@ -75,7 +75,7 @@ func (p Printer) probes(probes []runner.Probe) {
 		p.printf("\nNo pair of hosts could be probed.\n")
 		return
 	}
-	p.printf("\nProbed %s in %s. Median round trips:\n", plural(len(probes), "pair"), plural(probes[len(probes)-1].Round, "round"))
+	p.printf("\nProbed %s in %s. Median round trips:\n", quantity.FormatCount(len(probes), "pair"), quantity.FormatCount(probes[len(probes)-1].Round, "round"))
 	badness := func(probe runner.Probe) int64 { return *cmp.Or(probe.LargeNS, new(int64(1<<62))) }
 	probes = slices.SortedStableFunc(slices.Values(probes), func(a, b runner.Probe) int { return cmp.Compare(badness(b), badness(a)) })
 	cell := func(ns *int64) string {
@@ -91,6 +91,6 @@ func (p Printer) probes(probes []runner.Probe) {
 	}
 	p.printf("%s\n", rows.Render())
 	if len(probes) > most {
-		p.printf("and %s that did no worse\n", plural(len(probes)-most, "pair"))
+		p.printf("and %s that did no worse\n", quantity.FormatCount(len(probes)-most, "pair"))
 	}
 }

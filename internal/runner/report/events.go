@@ -81,9 +81,5 @@ func (e *Events) Case(c *result.Case) { e.write(event{Type: "case", Case: c}) }
 
 // Summary is the last event.
 func (e *Events) Summary(r *result.Result) {
-	counts := map[result.Status]int{}
-	for i := range r.Cases {
-		counts[r.Cases[i].Status]++
-	}
-	e.write(event{Type: "summary", Summary: &summaryEvent{r.Status, r.Error, r.Lab, counts}})
+	e.write(event{Type: "summary", Summary: &summaryEvent{r.Status, r.Error, r.Lab, countByStatus(r)}})
 }

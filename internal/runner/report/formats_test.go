@@ -39,6 +39,17 @@ func TestCSVExemptsOnlyPlainDecimals(t *testing.T) {
 	}
 }
 
+func TestCSVHasAProgramWithNoMetric(t *testing.T) {
+	figures := result.Figures{Program: map[string]*result.Program{"quiet": {}}}
+	var out strings.Builder
+	if err := CSV(&out, &result.Result{Cases: []result.Case{{Run: result.Run{Figures: figures}}}}); err != nil {
+		t.Fatal(err)
+	}
+	if header, row, _ := strings.Cut(out.String(), "\n"); !strings.HasSuffix(header, ",program") || !strings.HasSuffix(row, ",quiet\n") {
+		t.Errorf("the CSV is:\n%s", &out)
+	}
+}
+
 func TestMarkdownLinksNothing(t *testing.T) {
 	for text, want := range map[string]string{
 		"www.host": "www^.host", "#12 GH-3": "#^12 GH-^3", ":smile:+1: a: b": ":^smile:^+1: a: b", "http://a @b": "http:^//a @^b",

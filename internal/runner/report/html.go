@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"html/template"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/runner/report/internal/chart"
@@ -68,15 +66,4 @@ func HTML(w io.Writer, r *result.Result) error {
 		p.Sections = append(p.Sections, s)
 	}
 	return pageTemplate.Execute(w, p)
-}
-
-func programRows(c *result.Case) (rows [][]string) {
-	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
-		if program := c.Program[name]; program != nil {
-			for _, metric := range slices.Sorted(maps.Keys(program.Metrics)) {
-				rows = append(rows, []string{name, metric, formatMetric(metric, program.Metrics[metric])})
-			}
-		}
-	}
-	return rows
 }

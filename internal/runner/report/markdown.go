@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -125,20 +124,4 @@ func Markdown(w io.Writer, r *result.Result) error {
 		}
 	}
 	return m.writeTo(w)
-}
-
-// figureRows has each traffic's name and main figures, or one empty row.
-func figureRows(c *result.Case) (rows [][]string) {
-	names := slices.Sorted(maps.Keys(c.Traffic))
-	if len(names) == 0 {
-		names = []string{""}
-	}
-	for _, name := range names {
-		row := []string{name}
-		for _, cell := range trafficCells(c, name) {
-			row = append(row, fmt.Sprint(cell))
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }

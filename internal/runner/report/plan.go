@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/msgr/rules"
 	"github.com/rdmactl/rdmactl/internal/spec/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner"
@@ -38,7 +38,7 @@ func (p Printer) Plan(plan *spec.Plan) {
 		enabled++
 		p.planCase(plan, c)
 	}
-	p.printf("\nPlan: %s on %s.\n", plural(enabled, "case"), plural(len(plan.Hosts), "host"))
+	p.printf("\nPlan: %s on %s.\n", quantity.FormatCount(enabled, "case"), quantity.FormatCount(len(plan.Hosts), "host"))
 }
 
 func (p Printer) planCase(plan *spec.Plan, c *spec.Case) {
@@ -84,7 +84,7 @@ func (p Printer) planTraffic(plan *spec.Plan, t *spec.Traffic) {
 		ends = addEnd(ends, plan.Hosts[c.From.Host].Name, c.From.Settings, c.To.Settings)
 		ends = addEnd(ends, plan.Hosts[c.To.Host].Name, c.To.Settings, c.From.Settings)
 	}
-	p.printf("    %s: %s\n", plural(flows, "flow"), list(countRuns(pairs)))
+	p.printf("    %s: %s\n", quantity.FormatCount(flows, "flow"), list(countRuns(pairs)))
 	for _, g := range ends {
 		p.printf("    at %s\n", list(g.hosts))
 		datagrams := t.Pattern == task.PatternDatagram
@@ -106,7 +106,7 @@ type endGroup struct {
 // addEnd files an end under its settings, after the two ends have met halfway.
 func addEnd(groups []endGroup, host string, local, peer *msgr.Settings) []endGroup {
 	s := *local
-	s.QP.MTU, s.Segmentation.Size = endpoint.PathMTU(&local.QP, &peer.QP), min(local.Segmentation.Size, peer.Segmentation.Size)
+	s.QP.MTU, s.Segmentation.Size = rules.PathMTU(&local.QP, &peer.QP), rules.SegmentSize(local, peer)
 	at := slices.IndexFunc(groups, func(g endGroup) bool { return g.settings == s })
 	if at < 0 {
 		return append(groups, endGroup{s, []string{host}})
@@ -155,11 +155,4 @@ func list(items []string) string {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), len(items)-mostListed)
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

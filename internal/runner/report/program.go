@@ -31,3 +31,14 @@ func (p Printer) programs(c *result.Case) {
 		}
 	}
 }
+
+func programRows(c *result.Case) (rows [][]string) {
+	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
+		if program := c.Program[name]; program != nil {
+			for _, metric := range slices.Sorted(maps.Keys(program.Metrics)) {
+				rows = append(rows, []string{name, metric, formatMetric(metric, program.Metrics[metric])})
+			}
+		}
+	}
+	return rows
+}

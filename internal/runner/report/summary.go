@@ -158,11 +158,16 @@ func trafficCells(c *result.Case, name string) table.Row {
 	return cells
 }
 
-func totals(r *result.Result) string {
+func countByStatus(r *result.Result) map[result.Status]int {
 	counts := map[result.Status]int{}
 	for i := range r.Cases {
 		counts[r.Cases[i].Status]++
 	}
+	return counts
+}
+
+func totals(r *result.Result) string {
+	counts := countByStatus(r)
 	line := fmt.Sprintf("%d passed, %d failed", counts[result.Pass], counts[result.Fail])
 	for _, other := range []struct {
 		status result.Status
@@ -193,4 +198,20 @@ func alignRight(t table.Writer, first, last int) {
 		columns = append(columns, table.ColumnConfig{Number: n, Align: text.AlignRight, AlignHeader: text.AlignRight})
 	}
 	t.SetColumnConfigs(columns)
+}
+
+// figureRows has each traffic's name and main figures, or one empty row.
+func figureRows(c *result.Case) (rows [][]string) {
+	names := slices.Sorted(maps.Keys(c.Traffic))
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for _, name := range names {
+		row := []string{name}
+		for _, cell := range trafficCells(c, name) {
+			row = append(row, fmt.Sprint(cell))
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }

@@ -137,7 +137,7 @@ func differenceTotals(d *compare.Difference) string {
 	line := fmt.Sprintf("%d worse, %d better, %d equivalent, %d inconclusive",
 		counts[result.Worse], counts[result.Better], counts[result.Equivalent], counts[result.Inconclusive])
 	if len(d.Broken) > 0 {
-		line += fmt.Sprintf("; %s newly failing", plural(len(d.Broken), "case"))
+		line += fmt.Sprintf("; %s newly failing", quantity.FormatCount(len(d.Broken), "case"))
 	}
 	if d.Simulated {
 		line += ", on the simulator"

@@ -130,7 +130,7 @@ func (q *queuePair) PostSend(requests []verbs.SendRequest) (int, error) {
 	return done, nil
 }
 
-// Repost implements verbs.Reposter. The chain still holds the requests.
+// Repost posts the requests of the last PostSend again. The chain still holds them.
 func (q *queuePair) Repost() error {
 	if q.handle == 0 || len(q.posted) == 0 {
 		return errors.New("there is no post to repeat")

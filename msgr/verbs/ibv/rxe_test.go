@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rdmactl/rdmactl/internal/msgr/counters"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -142,7 +143,7 @@ func TestRXEDatagram(t *testing.T) {
 func TestRXEFailuresAreCountedAndReported(t *testing.T) {
 	a, b := connectedPair(t)
 	rnrEvents := func() uint64 {
-		n, _ := must(a.Counters()).RNREvents()
+		n, _ := counters.RNREvents(must(a.Counters()))
 		return n
 	}
 	before := rnrEvents()

@@ -25,11 +25,11 @@ var errClosed = errors.New("already closed")
 
 // Device is a simulated host's RDMA device and its link to the switch.
 type Device struct {
-	fabric  *Fabric
-	index   int
-	name    string
-	address verbs.Address
-	link    link
+	fabric    *Fabric
+	index     int
+	name      string
+	addresses []verbs.Address
+	link      link
 
 	regions  []region
 	qps      []*queuePair // by number, from firstQP; nil once closed
@@ -50,31 +50,36 @@ func (f *Fabric) AddDevice(bitsPerSecond float64) *Device {
 	if !(bitsPerSecond > 0) || math.IsInf(bitsPerSecond, 0) {
 		panic(fmt.Sprintf("sim: a link cannot carry %v bits a second", bitsPerSecond))
 	}
-	index := len(f.devices)
+	index := f.added
+	f.added++
 	d := &Device{
-		fabric:  f,
-		index:   index,
-		name:    fmt.Sprintf("sim%d", index),
-		address: addressOf(index),
+		fabric:    f,
+		index:     index,
+		name:      fmt.Sprintf("sim%d", index),
+		addresses: addressesOf(index),
 		// Devices number differently, so that mistaking a peer's number for
 		// one's own does not work by luck.
 		firstQP: 17 + 1000*uint32(index%1000),
 	}
 	d.link = link{nanosPerByte: 8e9 / bitsPerSecond, timer: f.NewTimer(d.serveNext)}
-	f.devices[d.address.GID] = d
+	for _, a := range d.addresses {
+		f.devices[a.GID] = d
+	}
 	return d
 }
 
-// addressOf draws on the documentation ranges: IPv4 for as long as one subnet
-// lasts, then IPv6.
-func addressOf(index int) verbs.Address {
-	host := index + 1
-	ip := netip.PrefixFrom(netip.AddrFrom4([4]byte{192, 0, 2, byte(host)}), 24)
-	if host > 254 {
-		v6 := [16]byte{0x20, 0x01, 0x0d, 0xb8, 13: byte(host >> 16), byte(host >> 8), byte(host)}
-		ip = netip.PrefixFrom(netip.AddrFrom16(v6), 64)
+// addressesOf draws on the documentation ranges. IPv4 comes first for as long as one
+// subnet lasts, and every device has IPv6, so that any two can reach each other.
+func addressesOf(index int) (all []verbs.Address) {
+	add := func(ip netip.Addr, bits int) {
+		all = append(all, verbs.Address{GID: netip.AddrFrom16(ip.As16()), GIDIndex: len(all), IP: netip.PrefixFrom(ip, bits)})
 	}
-	return verbs.Address{GID: netip.AddrFrom16(ip.Addr().As16()), IP: ip}
+	host := index + 1
+	if host <= 254 {
+		add(netip.AddrFrom4([4]byte{192, 0, 2, byte(host)}), 24)
+	}
+	add(netip.AddrFrom16([16]byte{0x20, 0x01, 0x0d, 0xb8, 13: byte(host >> 16), byte(host >> 8), byte(host)}), 64)
+	return all
 }
 
 // Watch has onCompletion called when a completion enters any of the device's
@@ -90,7 +95,7 @@ func (d *Device) Info() verbs.Info {
 		Name:          d.name,
 		Port:          1,
 		MTU:           portMTU,
-		Addresses:     []verbs.Address{d.address},
+		Addresses:     slices.Clone(d.addresses),
 		MaxQueueDepth: maxQueueDepth,
 		MaxCQDepth:    maxCQDepth,
 		MaxSRQDepth:   maxQueueDepth,
@@ -147,7 +152,7 @@ func (d *Device) admit(action string, limits ...limit) error {
 
 // resolve finds the device at the far end of a route.
 func (d *Device) resolve(route verbs.Route) (*Device, error) {
-	if route.Local.GID != d.address.GID || route.Local.GIDIndex != d.address.GIDIndex {
+	if i := route.Local.GIDIndex; i < 0 || i >= len(d.addresses) || d.addresses[i].GID != route.Local.GID {
 		return nil, fmt.Errorf("GID %v at index %d is not an address of %s", route.Local.GID, route.Local.GIDIndex, d.name)
 	}
 	peer := d.fabric.devices[route.Peer.GID]

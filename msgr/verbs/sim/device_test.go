@@ -100,6 +100,9 @@ func TestEveryDeviceHasItsOwnAddress(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+	if local, _, err := verbs.ChooseRoute(infos[0], infos[299]); err != nil || local.IP.String() != "2001:db8::1/64" {
+		t.Errorf("the first reaches the last from %v: %v", local, err)
+	}
 }
 
 func TestQueuePairsAreCheap(t *testing.T) {

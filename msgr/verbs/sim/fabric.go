@@ -30,6 +30,7 @@ type Fabric struct {
 	now     time.Duration
 	agenda  agenda
 	devices map[netip.Addr]*Device // by GID
+	added   int                    // devices, each of which may have two addresses
 	spare   *frame
 }
 

@@ -201,21 +201,17 @@ func (q *queuePair) completeSend(status verbs.Status) {
 	q.cursor = max(0, q.cursor-1)
 	sq.unsignalled++
 
-	var c verbs.Completion
+	c := poisoned(w.id, q.number, status)
 	switch {
 	case status != verbs.Success:
 		c = failure(w.id, q.number, status)
 	case w.op == verbs.OpRead:
-		c = poisoned(w.id, q.number, status)
 		c.Kind = verbs.Read
 	case w.op == verbs.OpFetchAdd:
-		c = poisoned(w.id, q.number, status)
 		c.Kind = verbs.FetchAdded
 	case w.isWrite():
-		c = poisoned(w.id, q.number, status)
 		c.Kind = verbs.Written
 	default:
-		c = poisoned(w.id, q.number, status)
 		c.Kind = verbs.Sent
 		q.device.counters.sends++
 	}

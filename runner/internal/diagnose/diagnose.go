@@ -73,7 +73,7 @@ func heldByApplication(_, r End, _ time.Duration) *Diagnosis {
 	if r.ReceivesHeld == 0 {
 		return nil
 	}
-	return diagnosis(msgr.CauseReceiverPaused, "%s has received %s that its application has not consumed.", r.Name, count(r.ReceivesHeld, "segment"))
+	return diagnosis(msgr.CauseReceiverPaused, "%s has received %s that its application has not consumed.", r.Name, quantity.FormatCount(r.ReceivesHeld, "segment"))
 }
 
 // either applies a test to both ends, because each needs the other's sends:
@@ -90,7 +90,7 @@ func lostWakeup(s, r End, _ time.Duration) *Diagnosis {
 		if end.Stranded == 0 {
 			return nil
 		}
-		return diagnosis(msgr.CauseLostWakeup, "%s sleeps with %s in its CQ and no event to wake it.", end.Name, count(end.Stranded, "completion"))
+		return diagnosis(msgr.CauseLostWakeup, "%s sleeps with %s in its CQ and no event to wake it.", end.Name, quantity.FormatCount(end.Stranded, "completion"))
 	})
 }
 
@@ -115,9 +115,9 @@ func stuckInDevice(s, r End, quiet time.Duration) *Diagnosis {
 	d := either(s, r, func(end, peer End) *Diagnosis {
 		switch {
 		case stuck(end) && peer.ReceivesPosted == 0 && !peer.OneSided:
-			return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s.", peer.Name, end.Name, count(end.SendsInFlight, "send"))
+			return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s.", peer.Name, end.Name, quantity.FormatCount(end.SendsInFlight, "send"))
 		case stuck(end) && end.Retransmitted:
-			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, count(end.SendsInFlight, "send"), peer.Name)
+			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, quantity.FormatCount(end.SendsInFlight, "send"), peer.Name)
 		}
 		return nil
 	})
@@ -134,30 +134,30 @@ func livelock(s, r End, _ time.Duration) *Diagnosis {
 		return nil
 	}
 	return diagnosis(msgr.CauseLivelock, "%s has %s queued, while %d updates have passed between the two ends since the last data.",
-		s.Name, count(s.Queued, "message"), s.UpdatesSinceData)
+		s.Name, quantity.FormatCount(s.Queued, "message"), s.UpdatesSinceData)
 }
 
 func noCredit(s, r End, _ time.Duration) *Diagnosis {
 	if s.Waiting != msgr.Credit {
 		return nil
 	}
-	held := count(s.Credits.Held, "credit")
+	held := quantity.FormatCount(s.Credits.Held, "credit")
 	if r.Credits.Window > 0 {
-		held = fmt.Sprintf("%d of %s", s.Credits.Held, count(r.Credits.Window, "credit"))
+		held = fmt.Sprintf("%d of %s", s.Credits.Held, quantity.FormatCount(r.Credits.Window, "credit"))
 	}
 	if s.Credits.Held > 0 {
-		return diagnosis(msgr.CauseNoCredit, "%s has %s queued and %s, yet its policy lets no data go.", s.Name, count(s.Queued, "message"), held)
+		return diagnosis(msgr.CauseNoCredit, "%s has %s queued and %s, yet its policy lets no data go.", s.Name, quantity.FormatCount(s.Queued, "message"), held)
 	}
-	d := diagnosis(msgr.CauseNoCredit, "%s has %s queued and %s. %s owes %s", s.Name, count(s.Queued, "message"), held, r.Name, count(r.Credits.Owed, "credit"))
+	d := diagnosis(msgr.CauseNoCredit, "%s has %s queued and %s. %s owes %s", s.Name, quantity.FormatCount(s.Queued, "message"), held, r.Name, quantity.FormatCount(r.Credits.Owed, "credit"))
 	waits := fmt.Sprintf("%s waits for credits from %s", s.Name, r.Name)
 	switch owed := r.Credits.Owed; {
 	case owed > 0 && r.Waiting == msgr.Credit && s.Credits.Owed > 0 && owed >= r.Credits.Threshold:
 		d.Message += fmt.Sprintf(" and has not sent them: it has %s queued and waits for the %s that %s owes, which makes a cycle.",
-			count(r.Queued, "message"), count(s.Credits.Owed, "credit"), s.Name)
+			quantity.FormatCount(r.Queued, "message"), quantity.FormatCount(s.Credits.Owed, "credit"), s.Name)
 		d.Cycle = []string{waits, fmt.Sprintf("%s holds them behind data that waits for credits from %s", r.Name, s.Name)}
 	case owed < r.Credits.Threshold:
 		d.Message += fmt.Sprintf(" and returns them at %d.", r.Credits.Threshold)
-		d.Cycle = []string{waits, fmt.Sprintf("%s waits for %s from %s before it returns any", r.Name, count(r.Credits.Threshold-owed, "more segment"), s.Name)}
+		d.Cycle = []string{waits, fmt.Sprintf("%s waits for %s from %s before it returns any", r.Name, quantity.FormatCount(r.Credits.Threshold-owed, "more segment"), s.Name)}
 	case owed > 0:
 		d.Message += " and has sent no update, nor any data that could carry them."
 		d.Cycle = []string{waits, fmt.Sprintf("%s waits for a send of its own to carry them", r.Name)}
@@ -170,16 +170,16 @@ func noCredit(s, r End, _ time.Duration) *Diagnosis {
 	return d
 }
 
-// Imbalance puts a result of msgr.MissingCredits other than 0 into words.
+// Imbalance puts a result of endpoint.MissingCredits other than 0 into words.
 func Imbalance(missing int) string {
 	verb := "are"
 	if missing == 1 || missing == -1 {
 		verb = "is"
 	}
 	if missing < 0 {
-		return fmt.Sprintf("There %s %s more than the window.", verb, count(-missing, "credit"))
+		return fmt.Sprintf("There %s %s more than the window.", verb, quantity.FormatCount(-missing, "credit"))
 	}
-	return fmt.Sprintf("%s %s missing: not held, owed, in use or on the wire.", count(missing, "credit"), verb)
+	return fmt.Sprintf("%s %s missing: not held, owed, in use or on the wire.", quantity.FormatCount(missing, "credit"), verb)
 }
 
 func ringFull(s, r End, _ time.Duration) *Diagnosis {
@@ -187,14 +187,14 @@ func ringFull(s, r End, _ time.Duration) *Diagnosis {
 		return nil
 	}
 	return diagnosis(msgr.CauseRingFull, "%s has %s queued, and %s has not reported free %d of the %d bytes of its ring.",
-		s.Name, count(s.Queued, "message"), r.Name, s.RingUsed, s.RingSize)
+		s.Name, quantity.FormatCount(s.Queued, "message"), r.Name, s.RingUsed, s.RingSize)
 }
 
 func unanswered(s, r End, _ time.Duration) *Diagnosis {
 	if s.Unanswered == 0 {
 		return nil
 	}
-	return diagnosis(msgr.CausePeerUnreachable, "%s has sent %s again, and has no answer from %s.", s.Name, count(s.Unanswered, "datagram"), r.Name)
+	return diagnosis(msgr.CausePeerUnreachable, "%s has sent %s again, and has no answer from %s.", s.Name, quantity.FormatCount(s.Unanswered, "datagram"), r.Name)
 }
 
 func vanished(s, r End, _ time.Duration) *Diagnosis {
@@ -202,7 +202,7 @@ func vanished(s, r End, _ time.Duration) *Diagnosis {
 	if s.Datagrams || s.Queued > 0 || s.SendsInFlight > 0 || missing <= 0 {
 		return nil
 	}
-	return diagnosis(msgr.CauseCorruption, "%s completed %s that never reached %s.", s.Name, count(int(missing), "segment"), r.Name)
+	return diagnosis(msgr.CauseCorruption, "%s completed %s that never reached %s.", s.Name, quantity.FormatCount(int(missing), "segment"), r.Name)
 }
 
 func state(e End) string {
@@ -211,12 +211,5 @@ func state(e End) string {
 		waiting = " waiting for " + strings.ReplaceAll(string(e.Waiting), "_", " ")
 	}
 	return fmt.Sprintf("%s has %s queued%s, %d of %d send slots in use and %s posted.",
-		e.Name, count(e.Queued, "message"), waiting, e.SendsInFlight, e.SendSlots, count(e.ReceivesPosted, "receive"))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+		e.Name, quantity.FormatCount(e.Queued, "message"), waiting, e.SendsInFlight, e.SendSlots, quantity.FormatCount(e.ReceivesPosted, "receive"))
 }

@@ -17,8 +17,6 @@ func TestBadOptions(t *testing.T) {
 	for want, o := range map[string]Options{
 		"1 to 64 devices, not -1": {Devices: -1},
 		"1 to 64 devices, not 65": {Devices: 65},
-		"CPUs, not -2":            {CPUs: -2},
-		"at least 512 MiB":        {MemoryMiB: 64},
 	} {
 		_, err := Boot(t.Context(), o)
 		wantError(t, err, want)

@@ -19,22 +19,13 @@ import (
 // MaxDevices is the most devices that one guest can have.
 const MaxDevices = 64
 
-const (
-	minMemoryMiB = 512
-	maxCPUs      = 64
-
-	// executablePath is where the guest's init publishes its own file.
-	executablePath = "/run/rdmactl/rdmactl"
-)
+// executablePath is where the guest's init publishes its own file.
+const executablePath = "/run/rdmactl/rdmactl"
 
 // Options describes a guest. The zero value is usable.
 type Options struct {
 	// Devices is the number of rxe devices. The default is 2.
 	Devices int
-	// CPUs defaults to the host's count, kept between 2 and 8.
-	CPUs int
-	// MemoryMiB defaults to 4096. The host pays only for what the guest touches.
-	MemoryMiB int
 	// Log receives a line for each slow or surprising step, such as fetching a kernel.
 	Log io.Writer
 }
@@ -43,22 +34,11 @@ func (o Options) resolve() (Options, error) {
 	if o.Devices == 0 {
 		o.Devices = 2
 	}
-	if o.CPUs == 0 {
-		o.CPUs = min(max(runtime.NumCPU(), 2), 8)
-	}
-	if o.MemoryMiB == 0 {
-		o.MemoryMiB = 4096
-	}
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
-	switch {
-	case o.Devices < 1 || o.Devices > MaxDevices:
+	if o.Devices < 1 || o.Devices > MaxDevices {
 		return o, fmt.Errorf("a guest has 1 to %d devices, not %d", MaxDevices, o.Devices)
-	case o.CPUs < 1 || o.CPUs > maxCPUs:
-		return o, fmt.Errorf("a guest has 1 to %d CPUs, not %d", maxCPUs, o.CPUs)
-	case o.MemoryMiB < minMemoryMiB:
-		return o, fmt.Errorf("a guest needs at least %d MiB of memory, not %d", minMemoryMiB, o.MemoryMiB)
 	}
 	return o, nil
 }

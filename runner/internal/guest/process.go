@@ -37,7 +37,8 @@ func (e *startError) Error() string {
 
 // Start runs a process as the guest's root, in the current directory and with the caller's environment.
 // argv[0] is looked up in PATH. The process's stderr is copied to stderr, which may be nil.
-func (g *Guest) Start(argv []string, stderr io.Writer) (*Process, error) {
+// The context governs only the start.
+func (g *Guest) Start(ctx context.Context, argv []string, stderr io.Writer) (*Process, error) {
 	if len(argv) == 0 {
 		return nil, errNoCommand
 	}
@@ -54,9 +55,12 @@ func (g *Guest) Start(argv []string, stderr io.Writer) (*Process, error) {
 
 	p := &Process{guest: g, streams: s, requests: gob.NewEncoder(s.control), ended: make(chan struct{})}
 	replies := gob.NewDecoder(s.control)
-	reply, err := p.request(startRequest{Argv: argv, Env: os.Environ(), Dir: dir}, replies)
+	reply, err := p.request(ctx, startRequest{Argv: argv, Env: os.Environ(), Dir: dir}, replies)
 	if err != nil {
 		s.close()
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		return nil, g.explain(err)
 	}
 	if reply.Failure != "" {
@@ -69,17 +73,17 @@ func (g *Guest) Start(argv []string, stderr io.Writer) (*Process, error) {
 
 var errNoCommand = errors.New("no command to run in the guest")
 
-func (p *Process) request(r startRequest, replies *gob.Decoder) (reply startReply, err error) {
-	if err := p.streams.control.SetDeadline(time.Now().Add(answerLimit)); err != nil {
-		return reply, err
+func (p *Process) request(ctx context.Context, r startRequest, replies *gob.Decoder) (reply startReply, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerLimit, os.ErrDeadlineExceeded)
+	defer cancel()
+	disarm := context.AfterFunc(ctx, func() { _ = p.streams.control.SetDeadline(time.Now()) })
+	if err = p.requests.Encode(r); err == nil {
+		err = replies.Decode(&reply)
 	}
-	if err := p.requests.Encode(r); err != nil {
-		return reply, err
+	if !disarm() {
+		return reply, context.Cause(ctx)
 	}
-	if err := replies.Decode(&reply); err != nil {
-		return reply, err
-	}
-	return reply, p.streams.control.SetDeadline(time.Time{})
+	return reply, err
 }
 
 // follow copies stderr, and then collects the exit status.

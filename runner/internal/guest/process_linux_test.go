@@ -129,7 +129,7 @@ func testManyAtOnce(t *testing.T, g *Guest) {
 	started.Add(64)
 	for i := range byte(64) {
 		ended.Go(func() {
-			p, err := g.Start([]string{"cat"}, nil)
+			p, err := g.Start(t.Context(), []string{"cat"}, nil)
 			started.Done()
 			if err != nil {
 				t.Error(err)
@@ -149,7 +149,7 @@ func testManyAtOnce(t *testing.T, g *Guest) {
 }
 
 func testBackPressure(t *testing.T, g *Guest) {
-	flood, err := g.Start([]string{"cat", "/dev/zero"}, nil)
+	flood, err := g.Start(t.Context(), []string{"cat", "/dev/zero"}, nil)
 	must(t, err)
 	for range 5 {
 		if got := runIn(t, g, "through", "cat"); got.stdout != "through" {
@@ -171,7 +171,7 @@ func testBackPressure(t *testing.T, g *Guest) {
 
 func TestDeathIsExplained(t *testing.T) {
 	g := localGuest(t)
-	p, err := g.Start([]string{"cat"}, nil)
+	p, err := g.Start(t.Context(), []string{"cat"}, nil)
 	must(t, err)
 	m := g.machine.(*localMachine)
 	fmt.Fprintln(&m.console, "Kernel panic - not syncing")
@@ -182,11 +182,20 @@ func TestDeathIsExplained(t *testing.T) {
 	}
 	_, err = p.Wait(patient(t))
 	wantError(t, err, "the guest died", "Kernel panic")
-	_, err = g.Start([]string{"true"}, nil)
+	_, err = g.Start(t.Context(), []string{"true"}, nil)
 	wantError(t, err, "the guest died")
 	must(t, g.Close())
-	_, err = g.Start([]string{"true"}, nil)
+	_, err = g.Start(t.Context(), []string{"true"}, nil)
 	wantError(t, err, "the guest is closed")
+}
+
+func TestStartInAFrozenGuestEndsWithItsContext(t *testing.T) {
+	g := localGuest(t)
+	must(t, g.machine.(*localMachine).cmd.Process.Signal(unix.SIGSTOP))
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 50*time.Millisecond, errors.New("given up"))
+	defer cancel()
+	_, err := g.Start(ctx, []string{"true"}, nil)
+	wantError(t, err, "given up")
 }
 
 type writerFunc func([]byte) (int, error)

@@ -25,7 +25,8 @@ type blueprint struct {
 
 var kernelArguments = []string{
 	"console=ttyS0", "quiet",
-	"panic=-1", // with -no-reboot, a panic ends QEMU
+	"panic=-1",   // with -no-reboot, a panic ends QEMU
+	"oops=panic", // or the guest would go on without the thread, and hang
 	"rdinit=" + initPath,
 	"LD_LIBRARY_PATH=" + librariesDir, // the kernel passes what it does not know to init's environment
 	"no_timer_check",                  // the check fails when the host is busy
@@ -34,6 +35,11 @@ var kernelArguments = []string{
 	"mitigations=off", "cryptomgr.notests", "init_on_alloc=0", "audit=0",
 }
 
+// memory costs the host only what the guest touches.
+const memory = "4G"
+
+func cpus() int { return min(max(runtime.NumCPU(), 2), 8) }
+
 // arguments is QEMU's command line. It refers to the descriptors that startQEMU passes.
 func (b blueprint) arguments(kvm bool) []string {
 	args := []string{"-accel", "tcg,thread=multi", "-cpu", "max"}
@@ -41,7 +47,7 @@ func (b blueprint) arguments(kvm bool) []string {
 		args = []string{"-accel", "kvm", "-cpu", "host"}
 	}
 	args = append(args,
-		"-smp", strconv.Itoa(b.CPUs), "-m", strconv.Itoa(b.MemoryMiB),
+		"-smp", strconv.Itoa(cpus()), "-m", memory,
 		"-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-no-reboot",
 		"-serial", "stdio",
 		"-kernel", "/proc/self/fd/3", "-initrd", "/proc/self/fd/4", "-append", strings.Join(kernelArguments, " "),

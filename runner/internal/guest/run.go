@@ -39,7 +39,7 @@ func (g *Guest) run(ctx context.Context, argv []string, stdin io.Reader, stdout,
 	}
 	defer context.AfterFunc(ctx, func() { g.Close() })()
 
-	p, err := g.Start(argv, stderr)
+	p, err := g.Start(ctx, argv, stderr)
 	if refusal, ok := errors.AsType[*startError](err); ok {
 		fmt.Fprintln(stderr, refusal)
 		if refusal.NotFound {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -216,5 +217,24 @@ func (s *server) kill(pid int) {
 	defer s.mu.Unlock()
 	if _, alive := s.running[pid]; alive {
 		_ = unix.Kill(-pid, unix.SIGKILL)
+		time.AfterFunc(stuckAfter, func() { s.reportIfStuck(pid) })
+	}
+}
+
+// stuckAfter is how long a killed process may take to end.
+const stuckAfter = 5 * time.Second
+
+// reportIfStuck writes to the console where in the kernel each thread of a child waits.
+func (s *server) reportIfStuck(pid int) {
+	s.mu.Lock()
+	_, alive := s.running[pid]
+	s.mu.Unlock()
+	if !alive {
+		return
+	}
+	stacks, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stack", pid)) // only a bad pattern fails
+	for _, path := range stacks {
+		frames, _ := os.ReadFile(path) // the thread may have gone
+		fmt.Fprintf(os.Stderr, "init: process %d outlives SIGKILL in: %s\n", pid, strings.Join(strings.Fields(strings.ReplaceAll(string(frames), "[<0>]", "")), " "))
 	}
 }

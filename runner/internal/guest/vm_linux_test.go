@@ -25,7 +25,7 @@ func TestGuest(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(elsewhere, "file"), []byte("host's"), 0o644))
 	t.Chdir(shared)
 	ctx, cancel := context.WithCancel(t.Context())
-	g, err := Boot(ctx, Options{Devices: 16, CPUs: 3, MemoryMiB: 2048, Log: t.Output()})
+	g, err := Boot(ctx, Options{Devices: 16, Log: t.Output()})
 	cancel() // the guest outlives the context of its boot
 	must(t, err)
 	defer g.Close()
@@ -33,8 +33,8 @@ func TestGuest(t *testing.T) {
 
 	t.Run("set-up", func(t *testing.T) {
 		for script, want := range map[string]string{
-			"uname -r; id -u; ulimit -l; nproc":                                    g.Kernel() + " 0 unlimited 3",
-			"awk '/MemTotal/ {print int($2 / 1048576 + 0.5)}' /proc/meminfo":       "2",
+			"uname -r; id -u; ulimit -l; nproc":                                    g.Kernel() + " 0 unlimited " + strconv.Itoa(cpus()),
+			"awk '/MemTotal/ {print int($2 / 1048576 + 0.5)}' /proc/meminfo":       "4",
 			"cat /sys/class/infiniband/*/ports/1/state | uniq -c":                  "16 4: ACTIVE",
 			"cd /sys/class/infiniband/rxe15/ports/1; cat gids/1 gid_attrs/ndevs/1": "0000:0000:0000:0000:0000:ffff:c000:0210 h15",
 			"cd /sys/class/net; cat h15/mtu p15/mtu; ls br0/brif | wc -l":          "9000 9000 16",

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -34,7 +35,7 @@ func readBinaries(plan *spec.Plan) (map[string]*binary, error) {
 	binaries := map[string]*binary{}
 	for i := range plan.Hosts {
 		launch := &plan.Hosts[i].Launch
-		if binaries[launch.AgentBinary] != nil || launch.AgentPath != "" || launch.StartsAgent() {
+		if binaries[launch.AgentBinary] != nil || launch.AgentPath != "" || agentarg.Ends(launch.Command) {
 			continue
 		}
 		b, err := readBinary(launch.AgentBinary)

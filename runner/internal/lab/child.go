@@ -14,9 +14,6 @@ import (
 	"time"
 )
 
-// toolTimeout bounds a call of a scheduler's or an engine's command.
-const toolTimeout = time.Minute
-
 // child is a process that this one started.
 type child struct {
 	io.Reader
@@ -96,14 +93,4 @@ func (r *record) runTool(ctx context.Context, input string, argv ...string) ([]s
 		return nil, withLines(fmt.Errorf("%s: %w", argv[0], err), stderr.String())
 	}
 	return strings.Fields(stdout.String()), nil
-}
-
-// needTools checks that a lab's programs are installed.
-func needTools(debianPackage string, names ...string) error {
-	for _, name := range names {
-		if _, err := exec.LookPath(name); err != nil {
-			return fmt.Errorf("this lab needs %s, which is not in PATH: install it (the package %s on Debian)", name, debianPackage)
-		}
-	}
-	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -93,7 +94,7 @@ func (s *containerSite) start(_ context.Context, host int, setup *control.Setup,
 	if err != nil {
 		return nil, err
 	}
-	c, err := startChild(command(slices.Concat(argv, entry, s.plan.Lab.Args, []string{launch.Image, AgentArgument})...), stderr)
+	c, err := startChild(command(slices.Concat(argv, entry, s.plan.Lab.Args, []string{launch.Image, agentarg.Word})...), stderr)
 	return container{c, s, name}, err
 }
 

@@ -118,7 +118,7 @@ func destroyRecord(ctx context.Context, path string, grace time.Duration) (remov
 
 // endProcesses ends, on every machine, the run's agents and programs.
 func (r *record) endProcesses(ctx context.Context) ([]string, error) {
-	script := scriptWith(sweepScript, "mark="+claim.RunVariable+"="+r.ID)
+	script := scriptWith(sweepScript, "mark="+claim.RunVariable+"="+r.ID, "program="+claim.ProgramMark)
 	removed, errs := make([]string, len(r.Shells)), make([]error, len(r.Shells))
 	var wg sync.WaitGroup
 	slots := make(chan struct{}, startsAtOnce)

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"fmt"
 	"sync"
 )
 
@@ -18,8 +17,6 @@ func Inspect(ctx context.Context, l Lab) ([]Host, []error, error) {
 		err := processes.start(ctx, i)
 		if err == nil {
 			hosts[i] = processes.agents[i].host
-		} else if words := l.Discard(i); words != "" {
-			err = fmt.Errorf("%w\n%s", err, words)
 		}
 		return err
 	})

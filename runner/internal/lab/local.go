@@ -6,11 +6,9 @@ import (
 	"os"
 
 	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 	"github.com/rdmactl/rdmactl/spec"
 )
-
-// AgentArgument is the one argument that makes this program an agent.
-const AgentArgument = "agent"
 
 // localSite runs the agents on this machine.
 type localSite struct {
@@ -41,7 +39,7 @@ func (*localSite) advice() string {
 func (s *localSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	launch := &s.plan.Hosts[host].Launch
 	s.devices.assign(launch, setup)
-	cmd := command(s.executable, AgentArgument)
+	cmd := command(s.executable, agentarg.Word)
 	cmd.Env = append(os.Environ(), s.run.environment(launch)...)
 	return startChild(cmd, stderr)
 }

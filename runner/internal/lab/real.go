@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/agent/claim"
 	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/spec"
@@ -98,11 +99,11 @@ func (l *realLab) Hosts(ctx context.Context, _ uint64) ([]Host, error) {
 	// In an emulated guest an agent now and then hangs as it starts.
 	// No run is under way here, so none is repeated.
 	if s, ok := l.site.(rebooter); ok && errors.Is(errors.Join(errs...), errSlowStart) {
-		if err := s.reboot(ctx); err != nil {
-			return hosts, err
-		}
 		for i := range l.agents {
 			l.Discard(i)
+		}
+		if err := s.reboot(ctx); err != nil {
+			return hosts, err
 		}
 		errs = l.Each(startMissing)
 	}
@@ -148,7 +149,7 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 		return nil
 	}
 	advice := l.site.advice()
-	if errors.Is(err, control.ErrLost) || strings.Contains(err.Error(), "share_device") {
+	if errors.Is(err, control.ErrLost) || strings.Contains(err.Error(), claim.InUse) {
 		advice = "" // there is a device
 	}
 	return withLines(err, l.Discard(host), advice)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -60,7 +61,7 @@ func newShellSite(about string, plan *spec.Plan, r *run, binaries map[string]*bi
 	s := &shellSite{about: about, plan: plan, run: r, binaries: binaries, shells: shells}
 	users, logins := map[string]int{}, map[string]chan struct{}{}
 	for i, sh := range shells {
-		if launch := &plan.Hosts[i].Launch; launch.StartsAgent() {
+		if launch := &plan.Hosts[i].Launch; agentarg.Ends(launch.Command) {
 			sh.Argv = launch.Command // its shell is this machine's, wherever it leads
 		}
 		machine := sh.key()
@@ -109,7 +110,7 @@ func openSSH(plan *spec.Plan, r *run) (site, error) {
 
 func openCommand(plan *spec.Plan, r *run) (site, error) {
 	return openShells("RDMA devices reached by a command", plan, r, func(h *spec.Host) shell {
-		if h.Launch.StartsAgent() {
+		if agentarg.Ends(h.Launch.Command) {
 			return localShell // there is no other way to where it leads
 		}
 		return shell{fmt.Sprintf("%q", h.Launch.Command), append(slices.Clone(h.Launch.Command), "sh")}
@@ -123,7 +124,7 @@ func (s *shellSite) close() error        { return s.run.end() }
 func (s *shellSite) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	launch, sh := &s.plan.Hosts[host].Launch, s.shells[host]
 	setup.Turn = s.turns[host]
-	if launch.StartsAgent() {
+	if agentarg.Ends(launch.Command) {
 		return s.startAsIs(launch, stderr)
 	}
 
@@ -186,7 +187,7 @@ func awaitMarker(output *bufio.Reader) (string, error) {
 		if said, found := strings.CutPrefix(string(line), marker); found {
 			return strings.TrimSpace(said), nil
 		}
-		if strings.HasPrefix(string(line), "rdmactl agent protocol ") {
+		if strings.HasPrefix(string(line), control.Greeting) {
 			return "", errAlreadyAgent
 		}
 		_, _ = other.Write(line)

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent"
+	_ "github.com/rdmactl/rdmactl/agent" // sets control.Simulate
 	"github.com/rdmactl/rdmactl/internal/agent/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
@@ -46,7 +46,7 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 		if schedule.AfterStep != nil {
 			simulation.AfterStep = func() { schedule.AfterStep(i) }
 		}
-		a := agent.Simulate(simulation)
+		a := control.Simulate(simulation)
 		l.agents = append(l.agents, a)
 		info, err := a.Open(ctx, l.options.setup(l.plan, i))
 		if err != nil {

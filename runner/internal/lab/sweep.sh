@@ -1,5 +1,5 @@
-# Ends a run's agents and programs, which have $mark in their environment. Agents
-# get ten seconds to undo their faults.
+# Ends a run's agents and programs, which have $mark in their environment. A
+# program has $program too. Agents get ten seconds to undo their faults.
 is_agent() {
 	case $(tr '\0' ' ' <"/proc/$1/cmdline") in
 	*" agent ") ;;
@@ -10,7 +10,7 @@ is_agent() {
 # too, such as a shared ssh connection.
 marked() {
 	for pid in $(grep -lsF -- "$mark" /proc/[0-9]*/environ | cut -d/ -f3); do
-		if is_agent "$pid" || grep -qsF RDMACTL_PROGRAM=true "/proc/$pid/environ"; then
+		if is_agent "$pid" || grep -qsF -- "$program" "/proc/$pid/environ"; then
 			echo "$pid"
 		fi
 	done 2>/dev/null

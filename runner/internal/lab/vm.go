@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 	"github.com/rdmactl/rdmactl/runner/internal/guest"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -45,9 +46,9 @@ func (s *vmSite) description() string {
 
 func (*vmSite) advice() string { return "" }
 
-func (s *vmSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
+func (s *vmSite) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	setup.Placement.Device, setup.BridgePort = guest.DeviceName(host), guest.BridgePort(host)
-	return s.guest.Start([]string{s.guest.Executable(), AgentArgument}, stderr)
+	return s.guest.Start(ctx, []string{s.guest.Executable(), agentarg.Word}, stderr)
 }
 
 func (s *vmSite) close() error { return s.guest.Close() }

@@ -11,13 +11,14 @@ import (
 
 	"github.com/rdmactl/rdmactl/agent"
 	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
 	"github.com/rdmactl/rdmactl/runner/internal/guest"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
 func TestMain(m *testing.M) {
 	guest.RunIfInit()
-	if os.Args[len(os.Args)-1] != AgentArgument {
+	if os.Args[len(os.Args)-1] != agentarg.Word {
 		m.Run()
 	} else if err := agent.Serve(); err != nil {
 		panic(err)

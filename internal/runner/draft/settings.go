@@ -1,4 +1,4 @@
-package runner
+package draft
 
 import (
 	"encoding/json"

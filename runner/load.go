@@ -78,3 +78,19 @@ func countQueues(c *spec.Case) (pairs, slots int64) {
 	}
 	return pairs, slots
 }
+
+// Load is spec.Load, with the names in assertions checked against the result's,
+// and each case against the limits on memory.
+func Load(o spec.Options) (*spec.Plan, error) {
+	o.Figures = exampleFigures()
+	plan, err := spec.Load(o)
+	if err != nil {
+		return nil, err
+	}
+	for i := range plan.Cases {
+		if err := checkLimits(plan, &plan.Cases[i]); err != nil {
+			return nil, fmt.Errorf("the case %s is too large: %w", plan.Cases[i].Name, err)
+		}
+	}
+	return plan, nil
+}

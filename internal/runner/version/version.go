@@ -1,9 +1,10 @@
-package runner
+// Package version says which rdmactl this is.
+package version
 
 import "runtime/debug"
 
-// Version is this module's, even in a program that only imports it.
-func Version() string {
+// Module is this module's version, even in a program that only imports it.
+func Module() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append([]*debug.Module{&info.Main}, info.Deps...) {
 			if module.Path == "github.com/rdmactl/rdmactl" && module.Version != "" {

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rdmactl/rdmactl/internal/runner/report"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// terminal reports whether w is one that can be drawn on.
+func terminal(w io.Writer) (fd int, ok bool) {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0, false
+	}
+	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+}
+
+// narrator tells of a result, to people or to programs.
+type narrator interface {
+	Case(*result.Case)
+	Summary(*result.Result)
+}
+
+func replay(n narrator, r *result.Result) {
+	for i := range r.Cases {
+		n.Case(&r.Cases[i])
+	}
+	n.Summary(r)
+}
+
+func newPrinter(out io.Writer, noColor bool) report.Printer {
+	_, isTerminal := terminal(out)
+	return report.Printer{Out: out, Color: isTerminal && !noColor && os.Getenv("NO_COLOR") == ""}
+}
+
+func registerNoColor(cmd *cobra.Command, noColor *bool) {
+	cmd.Flags().BoolVar(noColor, "no-color", false, "print no colours")
+}
