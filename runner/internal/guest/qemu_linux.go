@@ -30,7 +30,10 @@ var kernelArguments = []string{
 	"rdinit=" + initPath,
 	"LD_LIBRARY_PATH=" + librariesDir, // the kernel passes what it does not know to init's environment
 	"no_timer_check",                  // the check fails when the host is busy
-	"maxcpus=1", "noreplace-smp",      // see startOtherCPUs
+	// So does the watch on the TSC. The guest would then go over to the HPET, and each
+	// reading of the clock would be a system call and a visit to an emulated device.
+	"tsc=nowatchdog",
+	"maxcpus=1", "noreplace-smp", // see startOtherCPUs
 	// The rest saves time.
 	"mitigations=off", "cryptomgr.notests", "init_on_alloc=0", "audit=0",
 }
