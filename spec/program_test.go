@@ -39,11 +39,17 @@ func TestProgramsAreBoundLate(t *testing.T) {
 		t.Errorf("with no address: %v", err)
 	}
 
-	p.Command[0] = "changed"
-	bound, err = p.Bind(map[string]spec.Endpoint{"a": {Port: 2}})
+	endpoints := map[string]spec.Endpoint{"a": {Port: 2}}
+	p.Command = []string{"changed", "-v"}
+	bound, err = p.Bind(endpoints)
 	equal(t, err, nil)
-	equal(t, bound.Command, p.Command)
+	equal(t, bound.Command, []string{"changed", "-v"})
 	equal(t, bound.Env, []string{"INDEX=1", "PORT=2"})
+
+	p.Env = append(p.Env, "LOG=debug")
+	if _, err := p.Bind(endpoints); err == nil || !strings.Contains(err.Error(), `still has "PORT=`+later) {
+		t.Errorf("with a placeholder left in a changed env: %v", err)
+	}
 }
 
 func TestProgramFilesAreBesideTheSpec(t *testing.T) {

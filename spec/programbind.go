@@ -111,7 +111,8 @@ func withEndpoints(ctx *hcl.EvalContext, attr *attribute, endpoint func(host str
 }
 
 // Bind evaluates the program's command and env, given each host's endpoint by name.
-// One that was changed since the spec was loaded is kept as it is.
+// One that was changed since the spec was loaded is kept as it is, so it must have
+// no word left that is "(known after apply)".
 func (p *Program) Bind(endpoints map[string]Endpoint) (task.Program, error) {
 	bound := p.Program
 	var commandErr, envErr error
@@ -123,6 +124,11 @@ func (p *Program) Bind(endpoints map[string]Endpoint) (task.Program, error) {
 func (l *lateAttributes) bind(late *lateAttribute, current []string, endpoints map[string]Endpoint) (words []string, err error) {
 	attr := late.attribute
 	if attr == nil || !slices.Equal(current, late.planned) {
+		for _, word := range current {
+			if strings.Contains(word, knownLater) {
+				return nil, fmt.Errorf("a changed command or env is not evaluated, and this one still has %q: replace that too", word)
+			}
+		}
 		return current, nil
 	}
 	ctx := withEndpoints(l.ctx, attr, func(host string) map[string]cty.Value {
