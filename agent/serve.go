@@ -23,6 +23,10 @@ const cleanUpTimeout = commandTimeout + 5*time.Second
 func Serve() error {
 	keeper.RunIfKeeper()
 	keeper.RunIfUndoer(runCommand)
+	in, err := pollable(os.Stdin) // first, since standard output may be the same socket
+	if err != nil {
+		return err
+	}
 	out, err := takeStdout()
 	if err != nil {
 		return err
@@ -32,7 +36,24 @@ func Serve() error {
 
 	p := &process{epoch: time.Now()}
 	go p.watchPauses()
-	return control.Serve(ctx, &host{platform: p}, os.Stdin, out, cleanUpTimeout)
+	return control.Serve(ctx, &host{platform: p}, in, out, cleanUpTimeout)
+}
+
+// pollable has the runtime's poller wait for a pipe or a socket. Each read that waits
+// in the kernel instead wakes the runtime's monitor some fifty times, which takes
+// the processor from the traffic.
+func pollable(f *os.File) (*os.File, error) {
+	if info, err := f.Stat(); err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 {
+		return f, err // a terminal's mode is its shell's too
+	}
+	fd, err := unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		err = unix.SetNonblock(fd, true)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making %s non-blocking: %w", f.Name(), err)
+	}
+	return os.NewFile(uintptr(fd), "control"), nil
 }
 
 // takeStdout moves standard output to a private descriptor and points the usual

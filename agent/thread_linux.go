@@ -27,6 +27,7 @@ type thread struct {
 	bellMu sync.Mutex // so that nobody rings a closed descriptor
 	bell   int        // -1 once closed
 
+	awake     sync.Mutex // the thread holds it, but for its sleeps
 	requests  chan func()
 	attention atomic.Bool // a request waits
 	woken     atomic.Bool
@@ -115,6 +116,8 @@ func (t *thread) closeDescriptors() {
 const yieldEvery = 8 * time.Millisecond
 
 func (t *thread) run() {
+	t.awake.Lock()
+	defer t.awake.Unlock()
 	yieldAt := t.now() + yieldEvery
 	for !t.stopping {
 		now := t.now()
@@ -152,7 +155,9 @@ func (t *thread) sleep(until time.Duration) {
 			t.timerAt = until
 			_ = unix.TimerfdSettime(t.timer, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(left))}, nil)
 		}
+		t.awake.Unlock()
 		n, _ := unix.EpollWait(t.epoll, t.events, -1) // it fails only when a signal interrupts it
+		t.awake.Lock()
 		raised := false
 		for _, event := range t.events[:max(n, 0)] {
 			switch int(event.Fd) {
@@ -184,13 +189,13 @@ func (t *thread) wake() {
 	t.ring()
 }
 
-// do is called from one goroutine at a time.
+// do is called from one goroutine at a time. It lets a sleeping thread sleep, since
+// each new wait in the kernel wakes the runtime's monitor some fifty times.
 func (t *thread) do(f func()) {
-	select {
-	case <-t.done:
+	if t.awake.TryLock() {
+		defer t.awake.Unlock()
 		f()
 		return
-	default:
 	}
 	ran := make(chan struct{})
 	t.requests <- func() {
@@ -204,5 +209,6 @@ func (t *thread) do(f func()) {
 
 func (t *thread) stop() {
 	t.do(func() { t.stopping = true })
+	t.ring()
 	<-t.done
 }

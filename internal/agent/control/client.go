@@ -25,6 +25,8 @@ type Client struct {
 	conn  *grpc.ClientConn
 	pipes *pipes
 	alive context.Context // its cause says how the agent was lost
+
+	answered atomic.Bool // a call was, since the last beat was due
 }
 
 // Dial talks to a process that runs Serve, through its standard output and input.
@@ -100,10 +102,14 @@ func awaitGreeting(reader *bufio.Reader) error {
 	return errors.New("the agent ended before it greeted the controller")
 }
 
-// beat keeps the agent hearing from the controller, and the controller from it.
+// beat keeps the agent hearing from the controller, and the controller from it. Any
+// other call does as well.
 func (c *Client) beat() {
 	for c.alive.Err() == nil {
-		_, _ = call[nothing](c.alive, c, "Beat", nothing{}) // awaitLoss is the judge
+		if !c.answered.Load() {
+			_, _ = call[nothing](c.alive, c, "Beat", nothing{}) // awaitLoss is the judge
+		}
+		c.answered.Store(false)
 		time.Sleep(beatInterval)
 	}
 }
@@ -121,6 +127,7 @@ func call[Out, In any](ctx context.Context, c *Client, method string, in In) (ou
 	err = c.conn.Invoke(callCtx, "/"+service+"/"+method, in, &out)
 	switch code := status.Code(err); {
 	case err == nil:
+		c.answered.Store(true)
 		return out, nil
 	case code == codes.FailedPrecondition:
 		return out, errors.New(status.Convert(err).Message())
