@@ -39,7 +39,12 @@ func TestProgramsAreBoundLate(t *testing.T) {
 		t.Errorf("with no address: %v", err)
 	}
 
-	endpoints := map[string]spec.Endpoint{"a": {Port: 2}}
+	endpoints := map[string]spec.Endpoint{"a": {Port: 2, Address: "192.0.2.1"}}
+	p.Command[0] = "changed"
+	if _, err := p.Bind(endpoints); err == nil || !strings.Contains(err.Error(), `still has "`+later) {
+		t.Errorf("with a command changed in place: %v", err)
+	}
+
 	p.Command = []string{"changed", "-v"}
 	bound, err = p.Bind(endpoints)
 	equal(t, err, nil)
