@@ -52,7 +52,7 @@ test-full: cross test test-long
 test-long: deps build
 	go test -race -timeout 30m $(SLOW_TO_RACE)
 	$(ONE_BY_ONE) -tags rxe $(IN_GUEST) -run RXE -race ./fixtures/local
-	$(ONE_BY_ONE) -tags vm -race ./runner/internal/guest
+	$(ONE_BY_ONE) -tags vm -race ./internal/guest
 	$(ONE_BY_ONE) -tags full -run Full $(call tagged,full)
 	$(ONE_BY_ONE) -tags rxe,full $(IN_GUEST) -run 'Full.*RXE|RXE.*Full' $(call tagged,rxe && full)
 

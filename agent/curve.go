@@ -3,7 +3,7 @@ package agent
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 )
 
 // curveRecorder keeps a Curve in fixed memory: when it is full, every other point

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -15,10 +15,10 @@ import (
 // terminus of one, or both.
 type end struct {
 	traffic  *trafficRun
-	link     endpoint.Link
-	sender   endpoint.Sender // for all but bare verbs
-	writer   endpoint.Writer // only for write_flush
-	raw      *rawEnd         // only for bare verbs
+	link     messenger.Link
+	sender   messenger.Sender // for all but bare verbs
+	writer   messenger.Writer // only for write_flush
+	raw      *rawEnd          // only for bare verbs
 	origin   *origin
 	terminus *terminus
 	corrupt  int64
@@ -56,9 +56,9 @@ func (e *end) Advance(now time.Duration) time.Duration {
 	return again
 }
 
-func (e *end) writeAndFlush(m endpoint.Message, count int) {
+func (e *end) writeAndFlush(m messenger.Message, count int) {
 	bulk := m
-	bulk.Kind, m.Length = endpoint.Bulk, len(flushRequest{})
+	bulk.Kind, m.Length = messenger.Bulk, len(flushRequest{})
 	for range count {
 		e.writer.Write(bulk, e.traffic.TargetOffset(m.Seq))
 		e.sender.Send(m, 1)
@@ -70,13 +70,13 @@ func (e *end) writeAndFlush(m endpoint.Message, count int) {
 func (e *end) consume(now time.Duration) (again time.Duration) {
 	for !e.traffic.faults.pausesReceiver() {
 		f := e.link.Peek()
-		var failure *endpoint.Failure
+		var failure *messenger.Failure
 		switch {
 		case f == nil:
 			return msgr.Never
-		case f.Kind == endpoint.Reply && e.origin != nil && e.traffic.replies:
+		case f.Kind == messenger.Reply && e.origin != nil && e.traffic.replies:
 			failure = e.takeReply(f, now)
-		case f.Kind == endpoint.Request && e.terminus != nil:
+		case f.Kind == messenger.Request && e.terminus != nil:
 			if until := e.terminus.occupy(f, e.traffic.ConsumeTime, now); until > now {
 				return until
 			}
@@ -96,7 +96,7 @@ func (e *end) consume(now time.Duration) (again time.Duration) {
 	return msgr.Never
 }
 
-func (e *end) fail(failure *endpoint.Failure) {
+func (e *end) fail(failure *messenger.Failure) {
 	if failure.Cause == msgr.CauseCorruption {
 		e.corrupt++
 	}
@@ -105,7 +105,7 @@ func (e *end) fail(failure *endpoint.Failure) {
 
 // occupy says until when the consumer is busy with a fragment. The time that a
 // message takes is spent on its last fragment.
-func (t *terminus) occupy(f *endpoint.Fragment, consumeTime, now time.Duration) time.Duration {
+func (t *terminus) occupy(f *messenger.Fragment, consumeTime, now time.Duration) time.Duration {
 	if !f.Warmup {
 		t.meter.active.From = min(t.meter.active.From, now)
 	}
@@ -115,9 +115,9 @@ func (t *terminus) occupy(f *endpoint.Fragment, consumeTime, now time.Duration) 
 	return t.busyUntil
 }
 
-func (e *end) takeRequest(f *endpoint.Fragment, now time.Duration) *endpoint.Failure {
+func (e *end) takeRequest(f *messenger.Fragment, now time.Duration) *messenger.Failure {
 	t, run := e.terminus, e.traffic
-	var failure *endpoint.Failure
+	var failure *messenger.Failure
 	if e.writer != nil {
 		failure = e.takeFlush(f)
 	} else {
@@ -140,13 +140,13 @@ func (e *end) takeRequest(f *endpoint.Fragment, now time.Duration) *endpoint.Fai
 		t.meter.messages++
 	}
 	if run.replies {
-		e.sender.Send(endpoint.Message{Kind: endpoint.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)}, 1)
+		e.sender.Send(messenger.Message{Kind: messenger.Reply, Warmup: f.Warmup, Seq: f.Seq, Length: t.replies.size(f.Seq)}, 1)
 	}
 	run.faults.delivered(1, now)
 	return nil
 }
 
-func (e *end) takeReply(f *endpoint.Fragment, now time.Duration) *endpoint.Failure {
+func (e *end) takeReply(f *messenger.Fragment, now time.Duration) *messenger.Failure {
 	o := e.origin
 	if f.Seq >= o.submitted {
 		return corruptf(f, "answers no request")
@@ -163,7 +163,7 @@ func (e *end) takeReply(f *endpoint.Fragment, now time.Duration) *endpoint.Failu
 
 // check compares a fragment with what the script says. due is the sequence
 // number that must come next, except among datagrams.
-func (e *end) check(f *endpoint.Fragment, s *script, due uint64) *endpoint.Failure {
+func (e *end) check(f *messenger.Fragment, s *script, due uint64) *messenger.Failure {
 	if length := s.size(f.Seq); f.Seq != due || f.Length != length {
 		if failure := e.checkEnvelope(f, due, length); failure != nil {
 			return failure
@@ -175,7 +175,7 @@ func (e *end) check(f *endpoint.Fragment, s *script, due uint64) *endpoint.Failu
 	return e.checkBytes(f, s.start(f.Seq), f.Offset, f.Data)
 }
 
-func (e *end) checkEnvelope(f *endpoint.Fragment, due uint64, length int) *endpoint.Failure {
+func (e *end) checkEnvelope(f *messenger.Fragment, due uint64, length int) *messenger.Failure {
 	switch {
 	case f.Seq != due && e.traffic.Pattern != task.PatternDatagram:
 		return corruptf(f, "arrived when %d was due, so one was lost, repeated or reordered", due)
@@ -185,7 +185,7 @@ func (e *end) checkEnvelope(f *endpoint.Fragment, due uint64, length int) *endpo
 	return nil
 }
 
-func (e *end) checkBytes(f *endpoint.Fragment, start, offset int, data []byte) *endpoint.Failure {
+func (e *end) checkBytes(f *messenger.Fragment, start, offset int, data []byte) *messenger.Failure {
 	if !e.traffic.Verify {
 		return nil
 	}
@@ -197,20 +197,20 @@ func (e *end) checkBytes(f *endpoint.Fragment, start, offset int, data []byte) *
 	return corruptf(f, "has %#02x at byte %d, and %#02x was sent", data[wrong], offset+wrong, sent[0])
 }
 
-func corruptf(f *endpoint.Fragment, format string, args ...any) *endpoint.Failure {
+func corruptf(f *messenger.Fragment, format string, args ...any) *messenger.Failure {
 	kind := "message"
-	if f.Kind == endpoint.Reply {
+	if f.Kind == messenger.Reply {
 		kind = "reply"
 	}
-	return endpoint.Failf(msgr.CauseCorruption, "%s %d %s", kind, f.Seq, fmt.Sprintf(format, args...))
+	return messenger.Failf(msgr.CauseCorruption, "%s %d %s", kind, f.Seq, fmt.Sprintf(format, args...))
 }
 
 // Payload gives the bytes of a message that this end sends.
-func (e *end) Payload(m *endpoint.Message, offset, length int) ([]byte, verbs.SGE) {
+func (e *end) Payload(m *messenger.Message, offset, length int) ([]byte, verbs.SGE) {
 	switch {
-	case m.Kind == endpoint.Reply:
+	case m.Kind == messenger.Reply:
 		return e.traffic.pattern.piece(e.terminus.replies.start(m.Seq)+offset, length)
-	case m.Kind == endpoint.Request && e.writer != nil:
+	case m.Kind == messenger.Request && e.writer != nil:
 		e.flush = newFlushRequest(e.traffic.TargetOffset(m.Seq), e.origin.requests.size(m.Seq))
 		return e.flush[offset : offset+length], verbs.SGE{}
 	}
@@ -218,8 +218,8 @@ func (e *end) Payload(m *endpoint.Message, offset, length int) ([]byte, verbs.SG
 }
 
 // Sent finishes messages that get no reply.
-func (e *end) Sent(m *endpoint.Message, count int, now time.Duration) {
-	if e.traffic.replies || m.Kind == endpoint.Bulk {
+func (e *end) Sent(m *messenger.Message, count int, now time.Duration) {
+	if e.traffic.replies || m.Kind == messenger.Bulk {
 		return
 	}
 	if e.raw != nil && e.traffic.Verify {
@@ -232,7 +232,7 @@ func (e *end) Sent(m *endpoint.Message, count int, now time.Duration) {
 }
 
 // Lost gives up on a datagram.
-func (e *end) Lost(m *endpoint.Message, now time.Duration) { e.origin.giveUp(m, now) }
+func (e *end) Lost(m *messenger.Message, now time.Duration) { e.origin.giveUp(m, now) }
 
 func (e *end) sample(ledger *msgr.Ledger) control.EndSample {
 	s := control.EndSample{

@@ -3,7 +3,7 @@ package agent
 import (
 	"encoding/binary"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -18,7 +18,7 @@ func newFlushRequest(offset, length int) (r flushRequest) {
 
 // takeFlush takes part of a flush request. Once it is whole, the range that it
 // names is checked and made durable.
-func (e *end) takeFlush(f *endpoint.Fragment) *endpoint.Failure {
+func (e *end) takeFlush(f *messenger.Fragment) *messenger.Failure {
 	t, run := e.terminus, e.traffic
 	if failure := e.checkEnvelope(f, uint64(t.delivered), len(t.flush)); failure != nil {
 		return failure
@@ -35,7 +35,7 @@ func (e *end) takeFlush(f *endpoint.Fragment) *endpoint.Failure {
 		return failure
 	}
 	if err := run.store.persist(data, int64(t.flow)*int64(run.TargetSize())+int64(offset)); err != nil {
-		return endpoint.Failf(msgr.CauseWorkRequestError, "flush %d could not be made durable: %v", f.Seq, err)
+		return messenger.Failf(msgr.CauseWorkRequestError, "flush %d could not be made durable: %v", f.Seq, err)
 	}
 	return nil
 }

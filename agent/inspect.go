@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

@@ -3,7 +3,7 @@ package agent
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 )
 
 // meter is the measured part of a flow, as one of its ends sees it.

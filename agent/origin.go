@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/agent/latency"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/latency"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -110,7 +110,7 @@ func (o *origin) conclude(now time.Duration) (behind time.Duration) {
 
 // next takes the next count messages, from m on, if they are due and the depth
 // allows it. Otherwise it says when to ask again.
-func (o *origin) next(now time.Duration) (m endpoint.Message, count int, again time.Duration) {
+func (o *origin) next(now time.Duration) (m messenger.Message, count int, again time.Duration) {
 	t := o.traffic
 	switch count = min(o.burst, o.room()); {
 	case o.exhausted:
@@ -132,7 +132,7 @@ func (o *origin) next(now time.Duration) (m endpoint.Message, count int, again t
 		}
 		o.scheduleNext()
 	}
-	m = endpoint.Message{Kind: endpoint.Request, Warmup: now < t.times.measured, Seq: o.submitted, Length: o.requests.size(o.submitted)}
+	m = messenger.Message{Kind: messenger.Request, Warmup: now < t.times.measured, Seq: o.submitted, Length: o.requests.size(o.submitted)}
 	if !m.Warmup {
 		if t.Messages > 0 {
 			count = int(min(int64(count), t.Messages-o.sent))
@@ -148,7 +148,7 @@ func (o *origin) next(now time.Duration) (m endpoint.Message, count int, again t
 
 // finish ends count messages of a flight, from m on, which have completed or been
 // answered with replyBytes.
-func (o *origin) finish(m *endpoint.Message, count, replyBytes int, now time.Duration) {
+func (o *origin) finish(m *messenger.Message, count, replyBytes int, now time.Duration) {
 	began := o.land(m.Seq, count)
 	o.meter.note(m.Warmup, now, &o.traffic.times)
 	o.traffic.faults.delivered(int64(count), now)
@@ -189,7 +189,7 @@ func (o *origin) record(t *tally) {
 	}
 }
 
-func (o *origin) giveUp(m *endpoint.Message, now time.Duration) {
+func (o *origin) giveUp(m *messenger.Message, now time.Duration) {
 	o.land(m.Seq, 1)
 	o.meter.note(true, now, &o.traffic.times) // the flow has moved, but closed no gap
 	if !m.Warmup {

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -120,7 +120,7 @@ func newDialogue(w *task.Workload, seed, flow uint64) dialogue {
 	seed = mix(seed, flow)
 	mask := ^uint64(0)
 	if w.Pattern == task.PatternDatagram {
-		mask = endpoint.DatagramSeqMask
+		mask = messenger.DatagramSeqMask
 	}
 	d := dialogue{flow: flow, requests: newScript(seed, mask, w.Sizes)}
 	switch w.Pattern {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )

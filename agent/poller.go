@@ -3,7 +3,7 @@ package agent
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -27,7 +27,7 @@ func (p *poller) step(now time.Duration) msgr.Wait {
 		}
 	}
 	for _, t := range p.traffic {
-		wait = endpoint.Either(wait, t.step(now))
+		wait = messenger.Either(wait, t.step(now))
 	}
 	return wait
 }

@@ -15,10 +15,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rdmactl/rdmactl/agent/internal/keeper"
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/claim"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/claim"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/keeper"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/ibv"

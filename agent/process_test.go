@@ -3,7 +3,7 @@ package agent
 import (
 	"testing"
 
-	"github.com/rdmactl/rdmactl/internal/agent/claim"
+	"github.com/rdmactl/rdmactl/internal/claim"
 )
 
 func TestFaultCommandsAreNotMarkedAsTheRuns(t *testing.T) {

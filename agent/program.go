@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 )
 
 // programSet is the programs of one case on one host. The zero value has none.

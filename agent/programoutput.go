@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 )
 
 const (

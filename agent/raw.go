@@ -4,20 +4,20 @@ import (
 	"encoding/binary"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // rawEnd turns the messages of an end into bare verbs.
 type rawEnd struct {
 	*end
-	poster  endpoint.Poster
+	poster  messenger.Poster
 	op      verbs.Opcode
 	landing int // its offset in the pattern's region
 }
 
 func (t *trafficRun) newRawEnd(e *end) *rawEnd {
-	r := &rawEnd{end: e, poster: e.link.(endpoint.Poster), landing: t.landings, op: verbs.OpSend}
+	r := &rawEnd{end: e, poster: e.link.(messenger.Poster), landing: t.landings, op: verbs.OpSend}
 	switch t.Pattern {
 	case task.PatternRawWrite:
 		r.op = verbs.OpWrite
@@ -42,17 +42,17 @@ func (r *rawEnd) place(seq uint64) (start, slot int) {
 	return r.origin.requests.start(seq), r.traffic.TargetOffset(seq)
 }
 
-func (r *rawEnd) post(m endpoint.Message, count int) {
+func (r *rawEnd) post(m messenger.Message, count int) {
 	pattern := &r.traffic.pattern
 	start, slot := r.place(m.Seq)
-	v := endpoint.Verb{Op: r.op, Offset: slot}
+	v := messenger.Verb{Op: r.op, Offset: slot}
 	if !r.op.Fetches() {
 		_, v.Local = pattern.piece(start, m.Length)
 	}
 	switch {
 	case r.op == verbs.OpWrite && r.traffic.Verify:
 		write := m
-		write.Kind = endpoint.Bulk
+		write.Kind = messenger.Bulk
 		r.poster.Post(write, 1, v)
 		v.Op = verbs.OpRead
 	case r.op == verbs.OpRead:
@@ -67,12 +67,12 @@ func (r *rawEnd) post(m endpoint.Message, count int) {
 }
 
 // check compares what a completed message fetched with what it should have.
-func (r *rawEnd) check(m *endpoint.Message) *endpoint.Failure {
+func (r *rawEnd) check(m *messenger.Message) *messenger.Failure {
 	if r.op == verbs.OpSend {
 		return nil // its receiver checks it
 	}
 	start, slot := r.place(m.Seq)
-	f := endpoint.Fragment{Message: *m, Data: r.traffic.pattern.region.Bytes[r.landing+slot:][:m.Length]}
+	f := messenger.Fragment{Message: *m, Data: r.traffic.pattern.region.Bytes[r.landing+slot:][:m.Length]}
 	if r.op != verbs.OpFetchAdd {
 		return r.checkBytes(&f, start, 0, f.Data)
 	}

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rdmactl/rdmactl/agent/internal/keeper"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/keeper"
 )
 
 // cleanUpTimeout leaves time for a fault's stop command.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"

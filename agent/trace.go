@@ -3,7 +3,7 @@ package agent
 import (
 	"sync"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/trace"
+	"github.com/rdmactl/rdmactl/internal/trace"
 )
 
 // traceLimit bounds the lines that wait for the controller. Past it the log is

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/agent/latency"
-	"github.com/rdmactl/rdmactl/internal/msgr/connect"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/connect"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/latency"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -40,7 +40,7 @@ type trafficRun struct {
 	times    times
 	faults   *faultBoard
 	replies  bool // as its pattern does; the data path compares no strings
-	endpoint *endpoint.Endpoint
+	endpoint *messenger.Endpoint
 	ends     []*end
 	pattern  pattern
 	landings int // how much of the start of the pattern's region the raw ends have taken
@@ -51,7 +51,7 @@ type trafficRun struct {
 	warmupWakeups int64
 
 	manager connect.Manager // nil for datagrams
-	joints  []*connect.End
+	joints  []*connect.Joint
 	closers []func() error
 }
 
@@ -68,7 +68,7 @@ func (t *trafficRun) allocate(device verbs.Device, seed uint64) error {
 	t.closers = append(t.closers, func() error { return device.Deregister(region) })
 	t.pattern = newPattern(region, t.LandingsSize(), seed)
 
-	if t.endpoint, err = endpoint.New(device, config); err != nil {
+	if t.endpoint, err = messenger.New(device, config); err != nil {
 		return err
 	}
 	t.closers = append(t.closers, t.endpoint.Close)
@@ -104,9 +104,9 @@ func (t *trafficRun) newEnd(i int, seed uint64) *end {
 		e.terminus = &terminus{dialogue: newDialogue(&t.Workload, seed, inbound), meter: newMeter(!t.Pattern.Answered())}
 	}
 	e.link = t.endpoint.Attach(i, e)
-	e.sender, _ = e.link.(endpoint.Sender)
+	e.sender, _ = e.link.(messenger.Sender)
 	if t.Pattern == task.PatternWriteFlush {
-		e.writer = e.link.(endpoint.Writer)
+		e.writer = e.link.(messenger.Writer)
 	} else if t.Pattern.Raw() {
 		e.raw = t.newRawEnd(e)
 	}
@@ -125,7 +125,7 @@ func (t *trafficRun) offer(device verbs.Device, kind msgr.Manager, job *control.
 	t.closers = append(t.closers, t.manager.Close)
 	for i := range t.Connections {
 		c, qp := &t.Connections[i], t.endpoint.QP(i)
-		t.joints = append(t.joints, &connect.End{ID: c.ID, Dial: c.From, QP: qp, Memory: t.endpoint.Memory(i), Path: verbs.Path{
+		t.joints = append(t.joints, &connect.Joint{ID: c.ID, Dial: c.From, QP: qp, Memory: t.endpoint.Memory(i), Path: verbs.Path{
 			Route: c.Route, MTU: c.MTU, SendPSN: uint32(mix(job.Seed, uint64(qp.Number())) >> 40),
 			AckTimeout: c.Local.QP.AckTimeout, Retry: uint8(c.Local.QP.Retry),
 			RNRRetry: uint8(c.Local.QP.RNRRetry), RNRDelay: c.Local.QP.RNRDelay,

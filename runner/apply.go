@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/rdmactl/rdmactl/internal/runner/draft"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
+	"github.com/rdmactl/rdmactl/internal/draft"
+	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rdmactl/rdmactl/internal/runner/compare"
+	"github.com/rdmactl/rdmactl/internal/compare"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
+	"github.com/rdmactl/rdmactl/internal/lab"
 )
 
 // Destroy removes the processes, containers, Slurm jobs and Soft-RoCE devices that

@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/rdmactl/rdmactl/internal/runner/draft"
+	"github.com/rdmactl/rdmactl/internal/draft"
+	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
 )

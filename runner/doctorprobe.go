@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/spec/quantity"
+	"github.com/rdmactl/rdmactl/internal/lab"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
 )

@@ -5,9 +5,9 @@ import (
 	"os"
 
 	"github.com/rdmactl/rdmactl/agent"
-	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
-	"github.com/rdmactl/rdmactl/runner/internal/guest"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
+	"github.com/rdmactl/rdmactl/internal/agentarg"
+	"github.com/rdmactl/rdmactl/internal/guest"
+	"github.com/rdmactl/rdmactl/internal/lab"
 )
 
 // ServeIfAgent must be the first call in main or TestMain of a program that

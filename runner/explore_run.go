@@ -7,11 +7,11 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/diagnose"
+	"github.com/rdmactl/rdmactl/internal/lab"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/runner/internal/diagnose"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -113,7 +113,7 @@ func (a *audit) ledger(e endRef) msgr.Ledger {
 
 // conserves freezes every host if it is false, so that the last events lead up to the breach.
 func (a *audit) conserves(f flow, sender, receiver *msgr.Ledger) bool {
-	missing := endpoint.MissingCredits(sender, receiver)
+	missing := messenger.MissingCredits(sender, receiver)
 	if missing == 0 {
 		return true
 	}

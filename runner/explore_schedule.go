@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/rules"
+	"github.com/rdmactl/rdmactl/internal/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/spec"
 )

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/agent/latency"
-	"github.com/rdmactl/rdmactl/internal/msgr/counters"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/counters"
+	"github.com/rdmactl/rdmactl/internal/latency"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"

@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/msgr/rules"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/lab"
+	"github.com/rdmactl/rdmactl/internal/rules"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/spec"
 )
 

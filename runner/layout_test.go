@@ -3,8 +3,8 @@ package runner
 import (
 	"testing"
 
+	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/spec"
 )
 

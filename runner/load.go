@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/spec/quantity"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/spec"
 )
 

@@ -3,7 +3,7 @@ package runner
 import (
 	"testing"
 
-	"github.com/rdmactl/rdmactl/internal/runner/draft"
+	"github.com/rdmactl/rdmactl/internal/draft"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 )
 
 // pieceSize keeps a file from holding up the heartbeats on a slow connection.

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/msgr/connect"
-	"github.com/rdmactl/rdmactl/internal/runner/draft"
+	"github.com/rdmactl/rdmactl/internal/connect"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/draft"
+	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/runner/internal/lab"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
 )

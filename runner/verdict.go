@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
-	"github.com/rdmactl/rdmactl/internal/msgr/counters"
-	"github.com/rdmactl/rdmactl/internal/msgr/endpoint"
-	"github.com/rdmactl/rdmactl/internal/spec/quantity"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/counters"
+	"github.com/rdmactl/rdmactl/internal/diagnose"
+	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/runner/internal/diagnose"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -99,7 +99,7 @@ func (t *trial) firstTrouble(flush bool) *result.Failure {
 	}
 	traffic := &t.jobs[host].Traffic[first.Traffic]
 	f := failuref(first.Cause, "At %s: %s.", t.name(host), first.Message)
-	if first.Link != endpoint.NoLink {
+	if first.Link != messenger.NoLink {
 		connection := t.connections[traffic.Index][traffic.Connections[first.Link].ID]
 		f.Message = fmt.Sprintf("%s → %s failed at %s: %s.", t.name(connection.from.host), t.name(connection.to.host), t.name(host), first.Message)
 		t.attachEnds(f, connection)
@@ -139,9 +139,9 @@ func (t *trial) stall() *result.Failure {
 		}
 		return 1
 	}
-	end := func(e endRef) diagnose.End {
+	end := func(e endRef) diagnose.Witness {
 		retransmits, _ := counters.Retransmits(t.reports[e.host].Counters)
-		return diagnose.End{Name: t.name(e.host), Ledger: &t.endReport(e).Ledger, Retransmitted: retransmits > 0}
+		return diagnose.Witness{Name: t.name(e.host), Ledger: &t.endReport(e).Ledger, Retransmitted: retransmits > 0}
 	}
 	var best *result.Failure
 	for _, s := range t.observed.stalled {

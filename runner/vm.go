@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/rdmactl/rdmactl/runner/internal/guest"
+	"github.com/rdmactl/rdmactl/internal/guest"
 )
 
 // GuestCommand is a command to run in a throwaway guest that has Soft-RoCE.

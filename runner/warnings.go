@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/spec/quantity"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/agent/control"
+	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rdmactl/rdmactl/agent/task"
-	"github.com/rdmactl/rdmactl/internal/msgr/rules"
+	"github.com/rdmactl/rdmactl/internal/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 

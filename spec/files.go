@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/rdmactl/rdmactl/internal/spec/specfile"
+	"github.com/rdmactl/rdmactl/internal/specfile"
 )
 
 func isJSON(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }

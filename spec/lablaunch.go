@@ -8,7 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/rdmactl/rdmactl/internal/spec/agentarg"
+	"github.com/rdmactl/rdmactl/internal/agentarg"
 )
 
 // applyLaunch overrides how an agent is started with what a lab or place block says.

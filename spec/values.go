@@ -14,7 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/rdmactl/rdmactl/internal/spec/quantity"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 )
 
 // unknown stands for a value that failed, or that only a run can give.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/onsi/gomega/types"
 
-	"github.com/rdmactl/rdmactl/internal/spec/quantity"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )

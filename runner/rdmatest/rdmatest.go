@@ -21,7 +21,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
-	"github.com/rdmactl/rdmactl/internal/runner/report"
+	"github.com/rdmactl/rdmactl/internal/report"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/rdmactl/rdmactl/internal/runner/safefile"
+	"github.com/rdmactl/rdmactl/internal/safefile"
 )
 
 // Encode writes the result as its file holds it.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/internal/runner/draft"
+	"github.com/rdmactl/rdmactl/internal/draft"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/runner/result"
 )

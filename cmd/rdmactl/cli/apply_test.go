@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rdmactl/rdmactl/cmd/rdmactl/internal/store"
+	"github.com/rdmactl/rdmactl/internal/store"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 

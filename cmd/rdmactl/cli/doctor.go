@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/internal/spec/specfile"
+	"github.com/rdmactl/rdmactl/internal/specfile"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/spec"
 )

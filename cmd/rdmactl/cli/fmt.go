@@ -13,7 +13,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/internal/runner/safefile"
+	"github.com/rdmactl/rdmactl/internal/safefile"
 	"github.com/rdmactl/rdmactl/spec"
 )
 

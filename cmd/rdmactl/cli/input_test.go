@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/rdmactl/rdmactl/internal/runner/version"
+	"github.com/rdmactl/rdmactl/internal/version"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 

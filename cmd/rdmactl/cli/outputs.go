@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/internal/runner/report"
-	"github.com/rdmactl/rdmactl/internal/runner/safefile"
+	"github.com/rdmactl/rdmactl/internal/report"
+	"github.com/rdmactl/rdmactl/internal/safefile"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/internal/runner/report"
+	"github.com/rdmactl/rdmactl/internal/report"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/rdmactl/rdmactl/cmd/rdmactl/internal/store"
-	"github.com/rdmactl/rdmactl/internal/runner/report"
+	"github.com/rdmactl/rdmactl/internal/report"
+	"github.com/rdmactl/rdmactl/internal/store"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/runner/result"
 )

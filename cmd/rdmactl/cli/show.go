@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/cmd/rdmactl/internal/store"
-	"github.com/rdmactl/rdmactl/internal/runner/report"
+	"github.com/rdmactl/rdmactl/internal/report"
+	"github.com/rdmactl/rdmactl/internal/store"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 

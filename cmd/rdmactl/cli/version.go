@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/internal/runner/version"
+	"github.com/rdmactl/rdmactl/internal/version"
 )
 
 func newVersion() *cobra.Command {

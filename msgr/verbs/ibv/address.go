@@ -13,7 +13,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/abi"
+	"github.com/rdmactl/rdmactl/internal/abi"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/abi"
+	"github.com/rdmactl/rdmactl/internal/abi"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

@@ -2,7 +2,7 @@
 // time. Building it needs no RDMA header or library.
 package ibv
 
-import "github.com/rdmactl/rdmactl/internal/msgr/native"
+import "github.com/rdmactl/rdmactl/internal/native"
 
 var (
 	library = native.NewLibrary("libibverbs.so.1")

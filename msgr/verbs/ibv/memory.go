@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/abi"
-	"github.com/rdmactl/rdmactl/internal/msgr/native"
+	"github.com/rdmactl/rdmactl/internal/abi"
+	"github.com/rdmactl/rdmactl/internal/native"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"unsafe"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/abi"
-	"github.com/rdmactl/rdmactl/internal/msgr/native"
+	"github.com/rdmactl/rdmactl/internal/abi"
+	"github.com/rdmactl/rdmactl/internal/native"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

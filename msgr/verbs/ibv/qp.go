@@ -8,8 +8,8 @@ import (
 	"net/netip"
 	"unsafe"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/abi"
-	"github.com/rdmactl/rdmactl/internal/msgr/native"
+	"github.com/rdmactl/rdmactl/internal/abi"
+	"github.com/rdmactl/rdmactl/internal/native"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/counters"
+	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

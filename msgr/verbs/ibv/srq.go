@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/rdmactl/rdmactl/internal/msgr/abi"
+	"github.com/rdmactl/rdmactl/internal/abi"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 

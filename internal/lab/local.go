@@ -1,0 +1,47 @@
+package lab
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/rdmactl/rdmactl/internal/agentarg"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/spec"
+)
+
+// localSite runs the agents on this machine.
+type localSite struct {
+	plan       *spec.Plan
+	run        *run
+	executable string
+	devices    softDevices
+}
+
+func openLocal(ctx context.Context, plan *spec.Plan, r *run) (_ site, err error) {
+	s := &localSite{plan: plan, run: r}
+	if s.executable, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	if err := r.note(func(r *record) { r.Shells = []shell{localShell} }); err != nil {
+		return nil, err
+	}
+	s.devices, err = provideRXE(ctx, plan, r)
+	return s, err
+}
+
+func (*localSite) description() string { return "this machine's RDMA devices" }
+
+func (*localSite) advice() string {
+	return "With no RDMA device here, -lab vm runs the spec on Soft-RoCE in a QEMU guest."
+}
+
+func (s *localSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
+	launch := &s.plan.Hosts[host].Launch
+	s.devices.assign(launch, setup)
+	cmd := command(s.executable, agentarg.Word)
+	cmd.Env = append(os.Environ(), s.run.environment(launch)...)
+	return startChild(cmd, stderr)
+}
+
+func (s *localSite) close() error { return s.run.end() }

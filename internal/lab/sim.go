@@ -1,0 +1,108 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	_ "github.com/rdmactl/rdmactl/agent" // sets control.Simulate
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
+	"github.com/rdmactl/rdmactl/spec"
+)
+
+// Schedule disturbs the simulator's timing. The zero value leaves it exact.
+type Schedule struct {
+	Jitter   time.Duration
+	MaxPause time.Duration
+	// AfterStep, if set, is called after each step of any host.
+	AfterStep func(host int)
+}
+
+// simLab runs every host in this goroutine. Each run gets a new fabric, so that
+// a case replays the same whatever ran before it.
+type simLab struct {
+	plan    *spec.Plan
+	options Options
+	fabric  *sim.Fabric
+	agents  []control.Simulated
+}
+
+func (l *simLab) Description() string { return "the simulator: a model, not a measurement" }
+
+func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
+	if err := l.Close(); err != nil {
+		return nil, err
+	}
+	schedule := l.options.Schedule
+	l.fabric = sim.New(sim.Config{Seed: seed, Latency: l.plan.Lab.Latency, Jitter: schedule.Jitter})
+	hosts := make([]Host, len(l.plan.Hosts))
+	for i := range hosts {
+		simulation := control.Simulation{
+			Fabric: l.fabric, Device: l.fabric.AddDevice(l.plan.Hosts[i].Bandwidth),
+			MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i),
+		}
+		if schedule.AfterStep != nil {
+			simulation.AfterStep = func() { schedule.AfterStep(i) }
+		}
+		a := control.Simulate(simulation)
+		l.agents = append(l.agents, a)
+		info, err := a.Open(ctx, l.options.setup(l.plan, i))
+		if err != nil {
+			return nil, err
+		}
+		hosts[i] = Host{Agent: a, Device: info}
+	}
+	return hosts, nil
+}
+
+func (l *simLab) Each(f func(host int) error) []error {
+	errs := make([]error, len(l.agents))
+	for i := range errs {
+		errs[i] = f(i)
+	}
+	return errs
+}
+
+func (l *simLab) Discard(int) string { return "" }
+
+func (l *simLab) Now() time.Duration { return l.fabric.Now() }
+
+func (l *simLab) Sleep(ctx context.Context, d time.Duration) error {
+	const eventsPerCheck = 1024
+	until := l.fabric.Now() + d
+	for events := 1; l.fabric.Step(until); events++ {
+		if events%eventsPerCheck == 0 && ctx.Err() != nil {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *simLab) Pace() Pace {
+	schedule := l.options.Schedule
+	hop := l.plan.Lab.Latency + schedule.Jitter + schedule.MaxPause
+	return Pace{FirstSample: 10 * time.Microsecond, Settle: 100*time.Microsecond + 8*hop}
+}
+
+// ModelledSetup counts the one-way trips of each protocol, and nothing else.
+func (l *simLab) ModelledSetup(manager msgr.Manager) (time.Duration, bool) {
+	trips := 0
+	switch manager {
+	case msgr.ConnectTCP:
+		trips = 5 // SYN, SYN-ACK, a greeting each way, and the word that it is ready
+	case msgr.ConnectRDMACM:
+		trips = 5 // address resolution there and back, then request, reply and ready
+	}
+	return time.Duration(trips) * l.plan.Lab.Latency, true
+}
+
+func (l *simLab) Close() error {
+	var errs []error
+	for _, a := range l.agents {
+		errs = append(errs, a.Close())
+	}
+	l.agents = nil
+	return errors.Join(errs...)
+}

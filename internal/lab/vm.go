@@ -1,0 +1,54 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/rdmactl/rdmactl/internal/agentarg"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/guest"
+	"github.com/rdmactl/rdmactl/spec"
+)
+
+// vmSite runs the agents in a guest that has one Soft-RoCE device for each.
+type vmSite struct {
+	guest   *guest.Guest
+	options guest.Options
+}
+
+func openVM(ctx context.Context, plan *spec.Plan, log io.Writer) (site, error) {
+	fmt.Fprintf(log, "Booting a guest with %d Soft-RoCE devices.\n", len(plan.Hosts))
+	options := guest.Options{Devices: len(plan.Hosts), Log: log}
+	g, err := guest.Boot(ctx, options)
+	return &vmSite{g, options}, err
+}
+
+func (s *vmSite) reboot(ctx context.Context) error {
+	if err := s.guest.Close(); err != nil {
+		return err
+	}
+	fmt.Fprintf(s.options.Log, "An agent did not start within %v, so the guest is booted again.%s\n", startTimeout, s.guest.LastWords())
+	g, err := guest.Boot(ctx, s.options)
+	if err == nil {
+		s.guest = g
+	}
+	return err
+}
+
+func (s *vmSite) description() string {
+	how := "emulated"
+	if s.guest.Accelerated() {
+		how = "KVM"
+	}
+	return fmt.Sprintf("Soft-RoCE on Linux %s in a QEMU guest, %s", s.guest.Kernel(), how)
+}
+
+func (*vmSite) advice() string { return "" }
+
+func (s *vmSite) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
+	setup.Placement.Device, setup.BridgePort = guest.DeviceName(host), guest.BridgePort(host)
+	return s.guest.Start(ctx, []string{s.guest.Executable(), agentarg.Word}, stderr)
+}
+
+func (s *vmSite) close() error { return s.guest.Close() }

@@ -1,0 +1,53 @@
+package messenger
+
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// queue is a msgr.Queue, with the strategy that collects from it.
+type queue struct {
+	endpoint *Endpoint
+	cq       verbs.CQ
+	strategy msgr.Strategy
+	polled   []verbs.Completion
+	asleep   bool // its strategy last waited for an event
+}
+
+func (q *queue) Batch() int { return len(q.polled) }
+
+func (q *queue) Poll(limit int) int {
+	e := q.endpoint
+	n, err := q.cq.Poll(q.polled[:max(0, min(limit, len(q.polled)))])
+	if err != nil {
+		e.fail(Failf(msgr.CauseWorkRequestError, "polling the CQ failed: %v", err))
+		return 0
+	}
+	for i := range n {
+		e.accept(&q.polled[i])
+	}
+	return n
+}
+
+func (q *queue) Arm() {
+	if err := q.cq.Arm(); err != nil {
+		q.endpoint.fail(Failf(msgr.CauseWorkRequestError, "arming the CQ failed: %v", err))
+	}
+}
+
+func (q *queue) TakeEvent() bool {
+	if !q.cq.TakeEvent() {
+		return false
+	}
+	q.endpoint.wakeups++
+	return true
+}
+
+func (q *queue) LastActive() time.Duration { return q.endpoint.lastActive }
+
+// Either is the wait that ends when either does.
+func Either(w, other msgr.Wait) msgr.Wait {
+	return msgr.Wait{For: max(w.For, other.For), Until: min(w.Until, other.Until)}
+}

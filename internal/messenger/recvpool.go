@@ -1,0 +1,60 @@
+package messenger
+
+import (
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// recvPool is the buffers behind one receive queue, a connection's own or shared.
+type recvPool struct {
+	endpoint *Endpoint
+	queue    verbs.ReceiveQueue
+	memory   span
+	size     int // of one buffer; 0 if no payload is received
+	posted   int
+	freed    []verbs.RecvRequest
+}
+
+// newRecvPool makes a pool whose buffers all go out at the first repost.
+func newRecvPool(e *Endpoint, queue verbs.ReceiveQueue, memory span, count, size int) *recvPool {
+	p := &recvPool{endpoint: e, queue: queue, memory: memory, size: size, freed: make([]verbs.RecvRequest, 0, count)}
+	for buffer := range count {
+		p.free(uint32(buffer))
+	}
+	return p
+}
+
+// take gives the buffer that a completion names, and the bytes that it holds.
+// It reports false if the device named no buffer, or more than fits one.
+func (p *recvPool) take(c *verbs.Completion) (buffer uint32, data []byte, ok bool) {
+	length := int(c.Length)
+	if c.Kind == verbs.WriteArrived {
+		length = 0
+	}
+	if c.ID >= uint64(cap(p.freed)) || length > p.size {
+		return 0, nil, false
+	}
+	p.posted--
+	return uint32(c.ID), p.memory.bytes(int(c.ID)*p.size, length), true
+}
+
+func (p *recvPool) free(buffer uint32) {
+	request := verbs.RecvRequest{ID: uint64(buffer)}
+	if p.size > 0 {
+		request.Buffer = p.memory.sge(int(buffer)*p.size, p.size)
+	}
+	p.freed = append(p.freed, request)
+}
+
+// repost must come before every send, because a send may advertise the buffers.
+func (p *recvPool) repost() {
+	if len(p.freed) == 0 {
+		return
+	}
+	n, err := p.queue.PostRecv(p.freed)
+	if err != nil {
+		p.endpoint.fail(Failf(msgr.CauseWorkRequestError, "posting a receive failed: %v", err))
+	}
+	p.posted += n
+	p.freed = p.freed[:0]
+}

@@ -1,0 +1,300 @@
+package messenger
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// defaultMaxSGE is the automatic gather limit, where the device allows it.
+const defaultMaxSGE = 16
+
+// New allocates everything that an endpoint needs and posts its
+// receives. Each link is then attached and connected.
+func New(device verbs.Device, config Config) (*Endpoint, error) {
+	e := &Endpoint{device: device, byQP: map[uint32]*link{}, nextTimer: msgr.Never, lastActive: -msgr.Never / 2}
+	b := builder{Endpoint: e, config: &config, info: device.Info()}
+	if err := b.build(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	e.Wake()
+	return e, nil
+}
+
+// QP is the queue pair of link i. Datagram links share one.
+func (e *Endpoint) QP(i int) verbs.QP { return e.links[i].qp }
+
+// Memory is what the peer of connection i may reach.
+func (e *Endpoint) Memory(i int) verbs.RemoteAddr { return e.links[i].memory }
+
+// SetPeerMemory gives connection i its peer's Memory.
+func (e *Endpoint) SetPeerMemory(i int, memory verbs.RemoteAddr) { e.links[i].peerMemory = memory }
+
+// SetDatagramPeer says where the datagrams of link i go.
+func (e *Endpoint) SetDatagramPeer(i int, route verbs.Route, peerQP uint32) error {
+	ah, err := e.device.CreateAH(route)
+	if err != nil {
+		return err
+	}
+	// Sends in flight use the handle, so it has to outlive the queue pair.
+	e.closers = slices.Insert(e.closers, 0, ah.Close)
+	x := e.links[i].transport.(*exchange)
+	x.ah, x.peerQP = ah, peerQP
+	return nil
+}
+
+// Close frees everything, and reports every error on the way.
+func (e *Endpoint) Close() error {
+	var errs []error
+	for _, closer := range slices.Backward(e.closers) {
+		errs = append(errs, closer())
+	}
+	e.closers = nil
+	return errors.Join(errs...)
+}
+
+// builder holds what is needed only while an endpoint is made.
+type builder struct {
+	*Endpoint
+	config           *Config
+	info             verbs.Info
+	private, exposed span
+	controllers      []msgr.Controller
+}
+
+func (b *builder) build() (err error) {
+	if err := b.checkLimits(); err != nil {
+		return err
+	}
+	private, exposed := b.config.regionSizes()
+	if b.private, err = b.register(private, verbs.LocalOnly); err != nil {
+		return err
+	}
+	if b.exposed, err = b.register(exposed, b.config.Access); err != nil {
+		return err
+	}
+	if err := b.createQueues(); err != nil {
+		return err
+	}
+	switch b.config.Carrier {
+	case Connections:
+		err = b.createConns()
+	case Datagrams:
+		err = b.createSocket()
+	case BareVerbs:
+		err = b.createBareLinks()
+	}
+	if err == nil && b.trouble != nil {
+		err = errors.New(b.trouble.Message)
+	}
+	return err
+}
+
+func (b *builder) checkLimits() error {
+	for i := range b.config.Links {
+		qp := &b.config.Links[i].Local.QP
+		err := errors.Join(
+			b.within("qp.send_depth", qp.SendDepth, b.info.MaxQueueDepth),
+			b.within("qp.srq_depth", qp.SRQDepth, b.info.MaxSRQDepth),
+			b.within("qp.max_sge", qp.MaxSGE, b.info.MaxSGE),
+			b.within("qp.max_rd_atomic", qp.MaxRdAtomic, b.info.MaxRdAtomic))
+		if err == nil && qp.SRQDepth == 0 {
+			err = b.within("qp.recv_depth", qp.RecvDepth, b.info.MaxQueueDepth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) within(what string, value, limit int) error {
+	if value > limit {
+		return fmt.Errorf("%s is %d, and %s allows at most %d", what, value, b.info.Name, limit)
+	}
+	return nil
+}
+
+func (b *builder) register(size int, access verbs.Access) (span, error) {
+	if size == 0 {
+		return span{}, nil
+	}
+	device := b.device
+	region, err := device.Register(size, access)
+	if err != nil {
+		return span{}, err
+	}
+	b.closers = append(b.closers, func() error { return device.Deregister(region) })
+	return span{region: region}, nil
+}
+
+// createQueues makes the send CQ and then, if they are split, the receive CQ.
+func (b *builder) createQueues() error {
+	polling := b.config.shared().Polling
+	newStrategy, ok := msgr.LookupStrategy(polling.Mode)
+	if !ok {
+		return fmt.Errorf("polling mode %q is not registered in this program", polling.Mode)
+	}
+	sends, receives := b.config.slots()
+	depths := []int{sends + receives}
+	if polling.CQ == msgr.CQSplit {
+		depths = []int{sends, max(receives, 1)} // one-sided verbs have none
+	}
+	for _, depth := range depths {
+		what := "the CQ depth that these queues and connections need"
+		if polling.CQDepth > 0 {
+			depth, what = polling.CQDepth, "polling.cq_depth"
+		}
+		if err := b.within(what, depth, b.info.MaxCQDepth); err != nil {
+			return err
+		}
+		cq, err := b.device.CreateCQ(depth)
+		if err != nil {
+			return err
+		}
+		b.closers = append(b.closers, cq.Close)
+		b.queues = append(b.queues, &queue{
+			endpoint: b.Endpoint, cq: cq, strategy: newStrategy(polling), polled: make([]verbs.Completion, polling.Batch),
+		})
+	}
+	return nil
+}
+
+func (b *builder) createQP(config verbs.QPConfig, s *msgr.QPSettings) (verbs.QP, error) {
+	config.SendCQ, config.RecvCQ = b.queues[0].cq, b.queues[len(b.queues)-1].cq
+	config.SendDepth, config.MaxInline = s.SendDepth, s.Inline
+	qp, err := b.device.CreateQP(config)
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, qp.Close)
+	return qp, nil
+}
+
+func (b *builder) createPool(queue verbs.ReceiveQueue, count, size int) *recvPool {
+	pool := newRecvPool(b.Endpoint, queue, b.private.cut(count*size), count, size)
+	pool.repost()
+	return pool
+}
+
+// addLink returns the size bytes of the link's memory that its peer may reach.
+func (b *builder) addLink(l *link, t transport, qp verbs.QP, size int) span {
+	*l = link{endpoint: b.Endpoint, transport: t, qp: qp, index: len(b.links), wakeAt: msgr.Never}
+	b.links = append(b.links, l)
+	if b.byQP[qp.Number()] == nil {
+		b.byQP[qp.Number()] = l
+	}
+	exposed := b.exposed.cut(size)
+	if size > 0 {
+		l.memory = exposed.region.Remote(exposed.offset)
+	}
+	return exposed
+}
+
+func (b *builder) createBareLinks() error {
+	b.batch = newBatch(1)
+	for i := range b.config.Links {
+		config := &b.config.Links[i]
+		settings, count := &config.Local.QP, config.receives()
+		qp, err := b.createQP(verbs.QPConfig{RecvDepth: count, MaxSGE: 1}, settings)
+		if err != nil {
+			return err
+		}
+		r := &bareLink{sends: newSendQueue(b.Endpoint, qp, i, settings), burst: b.config.burstSize(settings)}
+		r.reposter, _ = qp.(reposter)
+		r.pool = b.createPool(qp, count, b.config.bufferSize(config))
+		r.target = b.addLink(&r.link, r, qp, config.TargetSize).bytes(0, config.TargetSize)
+	}
+	return nil
+}
+
+func (b *builder) createSocket() error {
+	settings := &b.config.shared().QP
+	count, size := b.config.sharedPool()
+	qp, err := b.createQP(verbs.QPConfig{Transport: verbs.UD, RecvDepth: count, MaxSGE: 1}, settings)
+	if err != nil {
+		return err
+	}
+	b.batch = newBatch(1)
+	b.socket = &socket{
+		endpoint: b.Endpoint, sends: newSendQueue(b.Endpoint, qp, 0, settings),
+		pool: b.createPool(qp, count, size), exchanges: map[uint32]*exchange{},
+	}
+	for _, config := range b.config.Links {
+		x := &exchange{
+			socket: b.socket, id: config.ID, timeout: settings.AckTimeout.Duration(), maxRetries: settings.Retry,
+			attempts: make([]attempt, b.config.Depth), retryAt: msgr.Never,
+		}
+		x.pool = b.socket.pool
+		b.addLink(&x.link, x, qp, 0)
+		b.socket.exchanges[x.id] = x
+	}
+	return nil
+}
+
+func (b *builder) createConns() (err error) {
+	var srq verbs.SRQ
+	var shared *recvPool
+	if count, size := b.config.sharedPool(); count > 0 {
+		if srq, err = b.device.CreateSRQ(count); err != nil {
+			return err
+		}
+		b.closers = append(b.closers, srq.Close)
+		shared = b.createPool(srq, count, size)
+	}
+	maxSGE := 0
+	for i := range b.config.Links {
+		c, err := b.createConn(&b.config.Links[i], srq, shared)
+		if err != nil {
+			return err
+		}
+		maxSGE = max(maxSGE, c.maxSGE)
+	}
+	b.batch = newBatch(maxSGE)
+	return nil
+}
+
+func (b *builder) createConn(config *LinkConfig, srq verbs.SRQ, pool *recvPool) (*conn, error) {
+	settings := &config.Local.QP
+	policy, ok := msgr.LookupPolicy(config.Local.FlowControl.Policy)
+	if !ok {
+		return nil, fmt.Errorf("policy %q is not registered in this program", config.Local.FlowControl.Policy)
+	}
+	qpConfig := verbs.QPConfig{SRQ: srq, MaxSGE: settings.MaxSGE}
+	if qpConfig.MaxSGE == 0 {
+		qpConfig.MaxSGE = min(defaultMaxSGE, b.info.MaxSGE)
+	}
+	if srq == nil {
+		qpConfig.RecvDepth = config.receives()
+	}
+	qp, err := b.createQP(qpConfig, settings)
+	if err != nil {
+		return nil, err
+	}
+	if pool == nil {
+		pool = b.createPool(qp, config.receives(), b.config.bufferSize(config))
+	}
+
+	controller := policy.New(msgr.Terms{
+		Local: config.Local.FlowControl, Peer: config.Peer.FlowControl,
+		Receives: settings.RecvDepth, PeerReceives: config.Peer.QP.RecvDepth, Siblings: slices.Clip(b.controllers),
+	})
+	b.controllers = append(b.controllers, controller)
+
+	c := &conn{
+		controller: controller, pool: pool, inRing: ring{size: config.inRingSize()},
+		sender: sender{
+			sends:       newSendQueue(b.Endpoint, qp, len(b.links), settings),
+			segmentSize: config.segmentSize(), maxSGE: qpConfig.MaxSGE,
+			staging: b.private.cut(settings.SendDepth * config.stageSize()), stageSize: config.stageSize(),
+			outRing:           ring{size: config.outRingSize()},
+			messagesPerSignal: max(1, b.config.Depth/4),
+		},
+	}
+	exposed := b.addLink(&c.link, c, qp, c.inRing.size+config.TargetSize)
+	c.inRingData, c.target = exposed.bytes(0, c.inRing.size), exposed.bytes(c.inRing.size, config.TargetSize)
+	return c, nil
+}

@@ -1,0 +1,82 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+func TestSummariesLeaveNothingOut(t *testing.T) {
+	run := func(t result.Traffic) result.Run {
+		return result.Run{Status: result.Pass, Figures: result.Figures{Traffic: map[string]*result.Traffic{"t": &t}}}
+	}
+	good := run(result.Traffic{})
+	r := &result.Result{Cases: []result.Case{{Name: "s", Run: good, Runs: []result.Run{good, run(result.Traffic{Stalls: 77}), good}}}}
+	c := &r.Cases[0]
+	c.Warnings = []string{"Beware."}
+	for _, high := range []*float64{nil, new(0.1)} {
+		c.Comparisons = []result.Comparison{{Verdict: result.Inconclusive, High: high}}
+		var terminal, md, page strings.Builder
+		Printer{Out: &terminal}.Case(c)
+		Printer{Out: &terminal}.Summary(r)
+		if Markdown(&md, r) != nil || HTML(&page, r) != nil {
+			t.Fatal("a report cannot be written")
+		}
+		for _, text := range []string{terminal.String(), md.String(), page.String()} {
+			if !strings.Contains(text, "77") || !strings.Contains(text, "Beware.") || strings.Contains(text, "95% confidence") != (high != nil) {
+				t.Errorf("want the stalls, the warning, and a note only of an interval (%v):\n%s", high != nil, text)
+			}
+		}
+	}
+}
+
+func TestCSVExemptsOnlyPlainDecimals(t *testing.T) {
+	for text, want := range map[string]string{"-1": "-1", "-0.5": "-0.5", "a-1": "a-1", "-inf": "'-inf", "+Inf": "'+Inf", "-0x1p2": "'-0x1p2", "-1+1": "'-1+1"} {
+		if got := csvText(text); got != want {
+			t.Errorf("%s became %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestCSVHasAProgramWithNoMetric(t *testing.T) {
+	figures := result.Figures{Program: map[string]*result.Program{"quiet": {}}}
+	var out strings.Builder
+	if err := CSV(&out, &result.Result{Cases: []result.Case{{Run: result.Run{Figures: figures}}}}); err != nil {
+		t.Fatal(err)
+	}
+	if header, row, _ := strings.Cut(out.String(), "\n"); !strings.HasSuffix(header, ",program") || !strings.HasSuffix(row, ",quiet\n") {
+		t.Errorf("the CSV is:\n%s", &out)
+	}
+}
+
+func TestMarkdownLinksNothing(t *testing.T) {
+	for text, want := range map[string]string{
+		"www.host": "www^.host", "#12 GH-3": "#^12 GH-^3", ":smile:+1: a: b": ":^smile:^+1: a: b", "http://a @b": "http:^//a @^b",
+	} {
+		if got := strings.ReplaceAll(literal(text), "&#8203;", "^"); got != want {
+			t.Errorf("%s became %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestFormat1IsReported(t *testing.T) {
+	r, err := result.Open("../../fixtures/results/format1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var page strings.Builder
+	if err := HTML(&page, r); err != nil {
+		t.Fatal(err)
+	}
+	rest := page.String()
+	for _, want := range []string{
+		"Verdicts", "worse", "Sweep: depths", "throughput (Gbit/s)", "regression", "Throughput over time, run 1 of 4", "fault: pause_receiver",
+		"Latency percentiles", "Credits and queues at a", "Credits and queues at b", "Wait cycle", "stall: no_credit", "Where the time was blocked",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing, or out of order", want)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package report
+
+import (
+	_ "embed"
+	"encoding/json"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/rdmactl/rdmactl/internal/chart"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+//go:embed page.html
+var pageSource string
+
+var pageTemplate = template.Must(template.New("page").Parse(pageSource))
+
+type page struct {
+	*result.Result
+	Totals, Notice, Confidence string
+	Verdicts                   []verdictRow
+	Sweeps                     []sweep
+	Sections                   []caseSection
+}
+
+type caseSection struct {
+	*result.Case
+	Open           bool
+	Rows           [][]string
+	Metrics        [][]string // a program, a metric and its value
+	Diagnosis      string
+	Gauges, Charts []*chart.Chart
+	Resolved       string
+}
+
+// HTML writes one page that needs no other file, no script and no network.
+func HTML(w io.Writer, r *result.Result) error {
+	const mostOpen = 4 // beyond it only the cases that went wrong are unfolded
+	p := page{Result: r, Totals: totals(r), Verdicts: verdictRows(r), Sweeps: sweeps(r)}
+	p.Confidence = confidenceNote(p.Verdicts)
+	if r.Lab.Simulated {
+		p.Notice = simulatedNotice
+	}
+	for i := range r.Cases {
+		c := &r.Cases[i]
+		s := caseSection{
+			Case: c, Rows: figureRows(c), Metrics: programRows(c), Charts: caseCharts(c), Gauges: gaugeCharts(c.Failure),
+			Open: len(r.Cases) <= mostOpen || c.Status == result.Fail || c.Status == result.Error,
+		}
+		if c.Failure != nil {
+			var diagnosis strings.Builder
+			Printer{Out: &diagnosis}.clues(c.Failure)
+			s.Diagnosis = diagnosis.String()
+		}
+		if c.Settings != nil {
+			var resolved strings.Builder
+			encoder := json.NewEncoder(&resolved)
+			encoder.SetIndent("", "  ")
+			encoder.SetEscapeHTML(false) // the template does that
+			if err := encoder.Encode(c.Settings); err != nil {
+				return err
+			}
+			s.Resolved = resolved.String()
+		}
+		p.Sections = append(p.Sections, s)
+	}
+	return pageTemplate.Execute(w, p)
+}

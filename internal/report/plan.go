@@ -1,0 +1,158 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/rules"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/runner"
+	"github.com/rdmactl/rdmactl/spec"
+)
+
+// mostListed bounds a list of flows or hosts.
+const mostListed = 8
+
+// Plan prints each case with its flows, its resolved settings and the memory
+// that it locks.
+func (p Printer) Plan(plan *spec.Plan) {
+	p.printf("Lab %q (%s)", plan.Lab.Name, plan.Lab.Kind)
+	if plan.Lab.Kind == spec.LabSim {
+		p.printf(", latency %s", quantity.FormatDuration(plan.Lab.Latency))
+	}
+	p.printf("\n")
+	for _, g := range groupHosts(plan, func(i int) string { return placement(&plan.Hosts[i]) }) {
+		p.printf("  %s: %s\n", g.hosts, g.value)
+	}
+	enabled := 0
+	for i := range plan.Cases {
+		c := &plan.Cases[i]
+		if !c.Enabled {
+			p.printf("\n%s: skipped\n", c.Name)
+			continue
+		}
+		enabled++
+		p.planCase(plan, c)
+	}
+	p.printf("\nPlan: %s on %s.\n", quantity.FormatCount(enabled, "case"), quantity.FormatCount(len(plan.Hosts), "host"))
+}
+
+func (p Printer) planCase(plan *spec.Plan, c *spec.Case) {
+	var a attributes
+	a.addIf(c.Warmup > 0, "warmup", quantity.FormatDuration(c.Warmup))
+	a.addIf(c.Duration > 0, "duration", quantity.FormatDuration(c.Duration))
+	a.add("stall_after", quantity.FormatDuration(c.StallAfter))
+	a.add("timeout", quantity.FormatDuration(c.Timeout))
+	a.addIf(c.Repeat > 1, "repeat", c.Repeat)
+	a.addIf(len(c.ExpectFailure) > 0, "expect_failure", c.ExpectFailure)
+	p.printf("\n%s: %s\n", c.Name, a)
+	for i := range c.Traffic {
+		p.planTraffic(plan, &c.Traffic[i])
+	}
+	for i := range c.Programs {
+		program := &c.Programs[i]
+		p.printf("  program %q on %s: %s\n", program.Name, plan.Hosts[program.Host].Name, programAttributes(program, c))
+	}
+	for i := range c.Faults {
+		f := &c.Faults[i]
+		p.printf("  fault %q on %s: %s\n", f.Kind, plan.Hosts[f.Host].Name, faultAttributes(&f.Fault))
+	}
+	if len(c.Traffic) == 0 {
+		return // what a program locks is not known
+	}
+	locked := runner.LockedBytes(plan, c)
+	p.printf("  locked memory\n")
+	for _, g := range groupHosts(plan, func(i int) string { return quantity.FormatBytes(locked[i]) }) {
+		p.printf("    %s: %s\n", g.hosts, g.value)
+	}
+}
+
+func (p Printer) planTraffic(plan *spec.Plan, t *spec.Traffic) {
+	p.printf("  traffic %q: %s\n", t.Name, workloadAttributes(&t.Workload))
+	arrow, flows := " → ", len(t.Connections)
+	if t.Bidirectional {
+		arrow, flows = " ↔ ", 2*flows
+	}
+	var pairs []string
+	var ends []endGroup
+	for _, c := range t.Connections {
+		pairs = append(pairs, plan.Hosts[c.From.Host].Name+arrow+plan.Hosts[c.To.Host].Name)
+		ends = addEnd(ends, plan.Hosts[c.From.Host].Name, c.From.Settings, c.To.Settings)
+		ends = addEnd(ends, plan.Hosts[c.To.Host].Name, c.To.Settings, c.From.Settings)
+	}
+	p.printf("    %s: %s\n", quantity.FormatCount(flows, "flow"), list(countRuns(pairs)))
+	for _, g := range ends {
+		p.printf("    at %s\n", list(g.hosts))
+		datagrams := t.Pattern == task.PatternDatagram
+		p.printf("      qp            %s\n", qpAttributes(&g.settings.QP, datagrams, plan.Lab.Kind == spec.LabSim))
+		if !datagrams {
+			p.printf("      flow_control  %s\n", flowControlAttributes(&g.settings.FlowControl))
+			p.printf("      segmentation  %s\n", segmentationAttributes(&g.settings.Segmentation))
+		}
+		p.printf("      polling       %s\n", pollingAttributes(&g.settings.Polling))
+	}
+}
+
+// endGroup is the hosts whose ends of a traffic have the same settings.
+type endGroup struct {
+	settings msgr.Settings
+	hosts    []string
+}
+
+// addEnd files an end under its settings, after the two ends have met halfway.
+func addEnd(groups []endGroup, host string, local, peer *msgr.Settings) []endGroup {
+	s := *local
+	s.QP.MTU, s.Segmentation.Size = rules.PathMTU(&local.QP, &peer.QP), rules.SegmentSize(local, peer)
+	at := slices.IndexFunc(groups, func(g endGroup) bool { return g.settings == s })
+	if at < 0 {
+		return append(groups, endGroup{s, []string{host}})
+	}
+	if !slices.Contains(groups[at].hosts, host) {
+		groups[at].hosts = append(groups[at].hosts, host)
+	}
+	return groups
+}
+
+type hostGroup struct{ hosts, value string }
+
+func groupHosts(plan *spec.Plan, value func(host int) string) (groups []hostGroup) {
+	var order []string
+	names := map[string][]string{}
+	for i := range plan.Hosts {
+		v := value(i)
+		if names[v] == nil {
+			order = append(order, v)
+		}
+		names[v] = append(names[v], plan.Hosts[i].Name)
+	}
+	for _, v := range order {
+		groups = append(groups, hostGroup{list(names[v]), v})
+	}
+	return groups
+}
+
+// countRuns writes neighbours that are alike once, with their number.
+func countRuns(items []string) (runs []string) {
+	for len(items) > 0 {
+		n := 1
+		for n < len(items) && items[n] == items[0] {
+			n++
+		}
+		if runs = append(runs, items[0]); n > 1 {
+			runs[len(runs)-1] += " ×" + strconv.Itoa(n)
+		}
+		items = items[n:]
+	}
+	return runs
+}
+
+func list(items []string) string {
+	if len(items) <= mostListed {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), len(items)-mostListed)
+}

@@ -1,0 +1,217 @@
+// Package report prints plans and results, for people and for other programs.
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// Printer writes text for a terminal or a log.
+type Printer struct {
+	Out   io.Writer
+	Color bool
+}
+
+func (p Printer) printf(format string, args ...any) { fmt.Fprintf(p.Out, format, args...) }
+
+func (p Printer) status(s result.Status) string {
+	color := text.FgYellow
+	switch s {
+	case result.Pass:
+		color = text.FgGreen
+	case result.Fail, result.Error:
+		color = text.FgRed
+	}
+	return p.paint(color, string(s))
+}
+
+func (p Printer) paint(color text.Color, s string) string {
+	if !p.Color {
+		return s
+	}
+	return color.EscapeSeq() + s + text.EscapeReset
+}
+
+// Case prints how a case ended, with the reason if it failed.
+func (p Printer) Case(c *result.Case) {
+	p.printf("%s: %s", c.Name, p.status(c.Status))
+	switch {
+	case c.Failure != nil && c.Status == result.Pass:
+		p.printf(" (failed with %s, as expected)\n", c.Failure.Cause)
+		p.indented(c.Failure.Message)
+	case c.Failure != nil:
+		p.printf(" (%s)\n", c.Failure.Cause)
+		p.indented(c.Failure.Message)
+		p.clues(c.Failure)
+	default:
+		p.printf("\n")
+	}
+	p.indented(c.Error)
+	p.programs(c)
+	for _, warning := range c.Warnings {
+		p.indented("Warning: " + warning)
+	}
+}
+
+func (p Printer) indented(lines string) {
+	for line := range strings.Lines(lines) {
+		p.printf("  %s\n", strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// clues prints what a failure has besides its message.
+func (p Printer) clues(f *result.Failure) {
+	if len(f.WaitCycle) > 0 {
+		p.indented("Wait cycle: " + strings.Join(f.WaitCycle, "; ") + ".")
+	}
+	for _, end := range f.Ends {
+		if len(end.Ledger.Events) > 0 {
+			p.printf("  Last events at %s:\n", end.Host)
+		}
+		for _, e := range end.Ledger.Events {
+			p.printf("    %9s ago  %s: %d\n", quantity.FormatDuration(e.Ago), e.Kind, e.Value)
+		}
+	}
+	if f.Rerun != "" {
+		p.indented("Rerun: " + f.Rerun)
+	}
+}
+
+// Summary prints the lab, a row for each traffic of each case, and the totals.
+func (p Printer) Summary(r *result.Result) {
+	p.printf("\nLab %q", r.Lab.Name)
+	if r.Lab.Description != "" {
+		p.printf(": %s", r.Lab.Description)
+	}
+	p.printf("\n")
+	p.devices(r)
+
+	rows := newTable("Case", "Status", "Traffic", "Messages", "Throughput", "p50", "p99", "Stalls")
+	alignRight(rows, 4, 8)
+	for i := range r.Cases {
+		c := &r.Cases[i]
+		lead := table.Row{c.Name, p.status(c.Status)}
+		if len(c.Traffic) == 0 {
+			rows.AppendRow(lead)
+		}
+		for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
+			rows.AppendRow(slices.Concat(lead, table.Row{name}, trafficCells(c, name)))
+			lead = table.Row{"", ""}
+		}
+	}
+	p.printf("%s\n", rows.Render())
+	p.verdicts(verdictRows(r), true)
+	p.printf("%s\n", totals(r))
+}
+
+// devices prints what was chosen for each host, on a lab where that was a choice.
+func (p Printer) devices(r *result.Result) {
+	const most = 8
+	at := slices.IndexFunc(r.Cases, func(c result.Case) bool { return len(c.Hosts) > 0 })
+	if r.Lab.Simulated || at < 0 {
+		return
+	}
+	hosts := r.Cases[at].Hosts
+	for i, name := range slices.Sorted(maps.Keys(hosts)) {
+		if i == most {
+			p.printf("  and %d more hosts\n", len(hosts)-most)
+			return
+		}
+		if h := hosts[name]; h != nil {
+			p.printf("  %s: %s port %d, %s\n", name, h.Device, h.Port, h.Address)
+		}
+	}
+}
+
+const notMeasured = "-"
+
+// trafficCells are medians, but for the stalls: the most of any run.
+func trafficCells(c *result.Case, name string) table.Row {
+	t := c.Traffic[name]
+	cells := table.Row{notMeasured, notMeasured, notMeasured, notMeasured, notMeasured}
+	if t == nil {
+		return cells
+	}
+	stalls := t.Stalls
+	for i := range c.Runs {
+		if ofRun := c.Runs[i].Traffic[name]; ofRun != nil {
+			stalls = max(stalls, ofRun.Stalls)
+		}
+	}
+	cells[0], cells[4] = t.MessagesDelivered, stalls
+	if t.ThroughputBPS != nil {
+		cells[1] = quantity.FormatBitRate(*t.ThroughputBPS)
+	}
+	if l := t.LatencyNS; l != nil {
+		cells[2], cells[3] = quantity.FormatDuration(time.Duration(l.P50)), quantity.FormatDuration(time.Duration(l.P99))
+	}
+	return cells
+}
+
+func countByStatus(r *result.Result) map[result.Status]int {
+	counts := map[result.Status]int{}
+	for i := range r.Cases {
+		counts[r.Cases[i].Status]++
+	}
+	return counts
+}
+
+func totals(r *result.Result) string {
+	counts := countByStatus(r)
+	line := fmt.Sprintf("%d passed, %d failed", counts[result.Pass], counts[result.Fail])
+	for _, other := range []struct {
+		status result.Status
+		words  string
+	}{{result.Error, "could not run"}, {result.Skipped, "skipped"}, {result.Interrupted, "interrupted"}} {
+		if n := counts[other.status]; n > 0 {
+			line += fmt.Sprintf(", %d %s", n, other.words)
+		}
+	}
+	if r.Lab.Simulated {
+		return line + ", on the simulator."
+	}
+	return line + "."
+}
+
+func newTable(headers ...any) table.Writer {
+	t := table.NewWriter()
+	t.SetStyle(table.StyleLight)
+	t.Style().Format.Header = text.FormatDefault
+	t.AppendHeader(headers)
+	return t
+}
+
+// alignRight aligns the columns from first to last, counted from 1.
+func alignRight(t table.Writer, first, last int) {
+	var columns []table.ColumnConfig
+	for n := first; n <= last; n++ {
+		columns = append(columns, table.ColumnConfig{Number: n, Align: text.AlignRight, AlignHeader: text.AlignRight})
+	}
+	t.SetColumnConfigs(columns)
+}
+
+// figureRows has each traffic's name and main figures, or one empty row.
+func figureRows(c *result.Case) (rows [][]string) {
+	names := slices.Sorted(maps.Keys(c.Traffic))
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for _, name := range names {
+		row := []string{name}
+		for _, cell := range trafficCells(c, name) {
+			row = append(row, fmt.Sprint(cell))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
