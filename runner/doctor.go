@@ -2,124 +2,51 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"io"
-	"slices"
 
-	"github.com/rdmactl/rdmactl/internal/draft"
-	"github.com/rdmactl/rdmactl/internal/lab"
-	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/runner/result"
+	"github.com/rdmactl/rdmactl/internal/doctor"
+	"github.com/rdmactl/rdmactl/internal/health"
 	"github.com/rdmactl/rdmactl/spec"
 )
-
-// Checkup is what Doctor found out about a lab.
-type Checkup struct {
-	Lab      result.Lab    `json:"lab"`
-	Hosts    []HostCheckup `json:"hosts"`
-	Probes   []Probe       `json:"probes"`
-	Findings []Finding     `json:"findings"`
-}
-
-// HostCheckup is one host's part of a Checkup.
-type HostCheckup struct {
-	Name   string       `json:"name"`
-	Ports  []verbs.Port `json:"ports"`  // all that the kernel has
-	Chosen *ChosenPort  `json:"chosen"` // nil if none could be opened
-	// LockedBytes is the most that any of the plan's cases locks.
-	LockedBytes int64 `json:"locked_bytes"`
-}
-
-// ChosenPort is what a host would run on.
-type ChosenPort struct {
-	Device       string `json:"device"`
-	Port         int    `json:"port"`
-	Address      string `json:"address"`
-	GIDIndex     int    `json:"gid_index"`
-	MTU          int    `json:"mtu"`
-	MemlockBytes *int64 `json:"memlock_bytes"` // nil if no limit binds the agent
-}
-
-// Finding is something wrong with a lab, and what to do about it.
-type Finding struct {
-	Kind FindingKind `json:"kind"`
-	// Warning marks what does not keep the plan from running.
-	Warning bool     `json:"warning"`
-	Hosts   []string `json:"hosts"`
-	Message string   `json:"message"`
-	Fix     string   `json:"fix"`
-}
-
-// FindingKind names a Finding for scripts.
-type FindingKind string
-
-// The kinds of finding.
-const (
-	FindingNoAgent       FindingKind = "no_agent"
-	FindingNoLibrary     FindingKind = "no_library"
-	FindingNoProvider    FindingKind = "no_provider"
-	FindingNoDevice      FindingKind = "no_device"
-	FindingDeviceBusy    FindingKind = "device_busy"
-	FindingLinkDown      FindingKind = "link_down"
-	FindingNoUsableGID   FindingKind = "no_usable_gid"
-	FindingSparseGIDs    FindingKind = "sparse_gid_table"
-	FindingMemlock       FindingKind = "low_memlock"
-	FindingNamespace     FindingKind = "private_namespace"
-	FindingDifferentMTUs FindingKind = "different_mtus"
-	FindingProbeSetUp    FindingKind = "probe_not_set_up"
-	FindingUnreachable   FindingKind = "unreachable"
-	FindingLargePackets  FindingKind = "large_packets_lost"
-	FindingSlow          FindingKind = "slow"
-)
-
-// Healthy reports whether there is nothing worse than a warning.
-func (c *Checkup) Healthy() bool {
-	return !slices.ContainsFunc(c.Findings, func(f Finding) bool { return !f.Warning })
-}
-
-// doctor holds the state of one call of Doctor.
-type doctor struct {
-	Checkup
-	lab   lab.Lab
-	plan  *spec.Plan
-	log   io.Writer
-	hosts []lab.Host
-	fit   []bool // by host: it can be probed
-}
 
 // Doctor checks each of a plan's hosts, and then probes every pair of those that
 // are fit for it. It runs none of the plan's cases. The error is for a lab that
 // cannot be started or stopped as a whole. Log, if not nil, gets a line for each
 // slow step.
 func Doctor(ctx context.Context, plan *spec.Plan, log io.Writer) (*Checkup, error) {
-	if log == nil {
-		log = io.Discard
-	}
-	l, err := lab.Open(ctx, plan, lab.Options{Log: log})
-	if err != nil {
-		return nil, err
-	}
-	d := &doctor{lab: l, plan: plan, log: log, Checkup: Checkup{Lab: draft.Result(plan).Lab, Probes: []Probe{}, Findings: []Finding{}}}
-	d.Lab.Description = l.Description()
-	if err = d.examineHosts(ctx); err == nil {
-		err = d.probePairs(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, l.Close())
-	}
-	return &d.Checkup, l.Close()
+	return doctor.Examine(ctx, plan, log)
 }
 
-// add records a finding about some hosts. One that differs from an earlier one
-// only in its single host joins it.
-func (d *doctor) add(f Finding, hosts ...int) {
-	for _, host := range hosts {
-		f.Hosts = append(f.Hosts, d.plan.Hosts[host].Name)
-	}
-	at := slices.IndexFunc(d.Findings, func(other Finding) bool { return other.Message == f.Message && other.Fix == f.Fix })
-	if at >= 0 && len(hosts) == 1 {
-		d.Findings[at].Hosts = append(d.Findings[at].Hosts, f.Hosts...)
-		return
-	}
-	d.Findings = append(d.Findings, f)
-}
+type (
+	// Checkup is what Doctor found out about a lab.
+	Checkup = doctor.Checkup
+	// HostCheckup is one host's part of a Checkup.
+	HostCheckup = doctor.HostCheckup
+	// ChosenPort is what a host would run on.
+	ChosenPort = doctor.ChosenPort
+	// Probe is the outcome of echoing small messages, and then full-size packets, between two hosts.
+	Probe = doctor.Probe
+	// Finding is something wrong with a lab, and what to do about it.
+	Finding = health.Finding
+	// FindingKind names a Finding for scripts.
+	FindingKind = health.Kind
+)
+
+// The kinds of finding.
+const (
+	FindingNoAgent       = health.NoAgent
+	FindingNoLibrary     = health.NoLibrary
+	FindingNoProvider    = health.NoProvider
+	FindingNoDevice      = health.NoDevice
+	FindingDeviceBusy    = health.DeviceBusy
+	FindingLinkDown      = health.LinkDown
+	FindingNoUsableGID   = health.NoUsableGID
+	FindingSparseGIDs    = health.SparseGIDs
+	FindingMemlock       = health.Memlock
+	FindingNamespace     = health.Namespace
+	FindingDifferentMTUs = health.DifferentMTUs
+	FindingProbeSetUp    = health.ProbeSetUp
+	FindingUnreachable   = health.Unreachable
+	FindingLargePackets  = health.LargePackets
+	FindingSlow          = health.Slow
+)

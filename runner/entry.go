@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/rdmactl/rdmactl/agent"
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/guest"
+	"github.com/rdmactl/rdmactl/internal/host"
 	"github.com/rdmactl/rdmactl/internal/lab"
 )
 
@@ -25,7 +25,7 @@ func ServeIfAgent() {
 		return
 	}
 	lab.WakeWhenOrphaned()
-	if err := agent.Serve(); err != nil {
+	if err := host.Serve(); err != nil {
 		fmt.Fprintln(os.Stderr, "rdmactl agent:", err)
 		os.Exit(1)
 	}

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rdmactl/rdmactl/internal/metric"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 // Difference is how a result differs from an older one.
@@ -31,7 +31,7 @@ func (d *Difference) Regressed() bool {
 
 // Results compares the cases that have the same name in both. With no metrics, it
 // takes each traffic's throughput and p99 latency, and those of compare blocks.
-func Results(older, newer *result.Result, metrics []spec.Metric, tolerance float64) (*Difference, error) {
+func Results(older, newer *result.Result, metrics []metric.Metric, tolerance float64) (*Difference, error) {
 	d := &Difference{Simulated: older.Lab.Simulated || newer.Lab.Simulated, Warnings: []string{}, Broken: []string{}, Comparisons: []result.Comparison{}}
 	pairs, unrunnable := d.pair(older, newer)
 	if len(pairs)+len(unrunnable) == 0 {
@@ -51,7 +51,7 @@ func Results(older, newer *result.Result, metrics []spec.Metric, tolerance float
 		if len(metrics) == 0 {
 			wanted = defaultMetrics(p.newer, declared[p.newer.Scenario])
 		}
-		p.metrics = slices.DeleteFunc(slices.Clone(wanted), func(m spec.Metric) bool { return !p.measured(m) })
+		p.metrics = slices.DeleteFunc(slices.Clone(wanted), func(m metric.Metric) bool { return !p.measured(m) })
 		test.Comparisons += len(p.metrics)
 	}
 	for _, m := range metrics {
@@ -69,10 +69,10 @@ func Results(older, newer *result.Result, metrics []spec.Metric, tolerance float
 
 type pair struct {
 	older, newer *result.Case
-	metrics      []spec.Metric
+	metrics      []metric.Metric
 }
 
-func (p *pair) measured(m spec.Metric) bool {
+func (p *pair) measured(m metric.Metric) bool {
 	_, before := p.older.Number(m.Path...)
 	_, after := p.newer.Number(m.Path...)
 	return before || after
@@ -181,12 +181,12 @@ func differences(path string, before, after any) (found []string) {
 }
 
 // declaredMetrics are those of the result's compare blocks, by scenario.
-func declaredMetrics(r *result.Result) map[string][]spec.Metric {
-	declared := map[string][]spec.Metric{}
+func declaredMetrics(r *result.Result) map[string][]metric.Metric {
+	declared := map[string][]metric.Metric{}
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		for _, comparison := range c.Comparisons {
-			if m, err := spec.ParseMetric(comparison.Metric, comparison.Better); err == nil {
+			if m, err := metric.Parse(comparison.Metric, comparison.Better); err == nil {
 				declared[c.Scenario] = addMetric(declared[c.Scenario], m)
 			}
 		}
@@ -194,17 +194,17 @@ func declaredMetrics(r *result.Result) map[string][]spec.Metric {
 	return declared
 }
 
-func defaultMetrics(c *result.Case, declared []spec.Metric) []spec.Metric {
+func defaultMetrics(c *result.Case, declared []metric.Metric) []metric.Metric {
 	metrics := slices.Clone(declared)
 	for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
-		metrics = addMetric(metrics, spec.Metric{Path: []string{"traffic", name, "throughput_bps"}, Better: "higher"})
-		metrics = addMetric(metrics, spec.Metric{Path: []string{"traffic", name, "latency_ns", "p99"}, Better: "lower"})
+		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "throughput_bps"}, Better: "higher"})
+		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "latency_ns", "p99"}, Better: "lower"})
 	}
 	return metrics
 }
 
-func addMetric(metrics []spec.Metric, m spec.Metric) []spec.Metric {
-	if slices.ContainsFunc(metrics, func(other spec.Metric) bool { return slices.Equal(other.Path, m.Path) }) {
+func addMetric(metrics []metric.Metric, m metric.Metric) []metric.Metric {
+	if slices.ContainsFunc(metrics, func(other metric.Metric) bool { return slices.Equal(other.Path, m.Path) }) {
 		return metrics
 	}
 	return append(metrics, m)

@@ -14,8 +14,8 @@ import (
 
 	"github.com/aclements/go-moremath/stats"
 
+	"github.com/rdmactl/rdmactl/internal/metric"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 // falseAlarms bounds the chance that any of a command's intervals misses the truth.
@@ -45,7 +45,7 @@ func LeastRepeats(comparisons int) int {
 }
 
 // Cases compares one metric of two cases.
-func (t Test) Cases(baseline, candidate *result.Case, metric spec.Metric) result.Comparison {
+func (t Test) Cases(baseline, candidate *result.Case, metric metric.Metric) result.Comparison {
 	before, whyNot := measurements(baseline, metric, "the baseline")
 	after, whyNotEither := measurements(candidate, metric, "the case")
 	c := t.samples(before, after, metric.Better)
@@ -61,7 +61,7 @@ func (t Test) Cases(baseline, candidate *result.Case, metric spec.Metric) result
 
 // measurements also says why they cannot be trusted, if so. To leave out the runs
 // that went wrong would flatter the rest.
-func measurements(c *result.Case, metric spec.Metric, who string) (values []float64, whyNot string) {
+func measurements(c *result.Case, metric metric.Metric, who string) (values []float64, whyNot string) {
 	runs := c.EachRun()
 	for i := range runs {
 		value, ok := runs[i].Number(metric.Path...)

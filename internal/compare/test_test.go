@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rdmactl/rdmactl/internal/metric"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 const trials = 2000
@@ -124,7 +124,7 @@ func TestAProgramsMetric(t *testing.T) {
 		}
 		return c
 	}
-	metric := spec.Metric{Path: []string{"program", "client", "metrics", "iops"}, Better: "higher"}
+	metric := metric.Metric{Path: []string{"program", "client", "metrics", "iops"}, Better: "higher"}
 	before, after := with(1000), with(500)
 	if c := (Test{}).Cases(before, after, metric); c.Verdict != result.Worse || *c.Change != -0.5 {
 		t.Errorf("%+v", c)

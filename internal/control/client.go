@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
-	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -188,13 +188,13 @@ func (c *Client) Check(ctx context.Context) (Health, error) {
 }
 
 // Ship implements Agent.
-func (c *Client) Ship(ctx context.Context, piece FilePiece) error {
+func (c *Client) Ship(ctx context.Context, piece program.FilePiece) error {
 	return c.command(ctx, "Ship", piece)
 }
 
 // Launch implements Agent.
-func (c *Client) Launch(ctx context.Context, program task.Program) error {
-	return c.command(ctx, "Launch", program)
+func (c *Client) Launch(ctx context.Context, p program.Program) error {
+	return c.command(ctx, "Launch", p)
 }
 
 // EndPrograms implements Agent.

@@ -3,9 +3,9 @@ package control
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // Job is one host's part of one run of a case.
@@ -13,33 +13,23 @@ type Job struct {
 	Run              uint64 // tells this run's peers from any other's
 	Seed             uint64
 	Warmup, Duration time.Duration
-	Traffic          []Traffic
-	Faults           []task.Fault
+	Traffic          []traffic.Part
+	Faults           []fault.Fault
 }
 
-// Traffic is a workload with connections that it has on one host. One poller
-// drives it, so a traffic that is spread over several comes in parts.
-type Traffic struct {
-	task.Workload
-	Index       int // within the case
-	Connections []Connection
+// LockedBytes is the memory that the job pins, with an estimate for the queues.
+func (j *Job) LockedBytes() (total int64) {
+	for i := range j.Traffic {
+		total += j.Traffic[i].LockedBytes()
+	}
+	return total
 }
 
-// Connection is this host's end of a connection.
-type Connection struct {
-	ID          uint32 // within the traffic
-	From        bool   // this is the end that the traffic is from
-	Local, Peer *msgr.Settings
-	Route       verbs.Route
-	MTU         int
-	RdAtomic    int // for an end whose max_rd_atomic is automatic
+// Times are the bounds of the job, if it starts at the given time.
+func (j *Job) Times(start time.Duration) traffic.Times {
+	t := traffic.Times{Start: start, Measured: start + j.Warmup, End: msgr.Never}
+	if j.Duration > 0 {
+		t.End = t.Measured + j.Duration
+	}
+	return t
 }
-
-// Originates reports whether a flow starts at this end.
-func (t *Traffic) Originates(c *Connection) bool { return c.From || t.Bidirectional }
-
-// Terminates reports whether a flow ends at this end.
-func (t *Traffic) Terminates(c *Connection) bool { return !c.From || t.Bidirectional }
-
-// Replies reports whether the far end's application sends the answers.
-func (t *Traffic) Replies() bool { return t.Pattern.Answered() && !t.Pattern.OneSided() }

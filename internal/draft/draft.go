@@ -1,30 +1,30 @@
-// Package draft makes the parts of a result that are known before anything runs.
+// Package draft builds the empty result that a run fills in, with the settings of each case.
 package draft
 
 import (
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/version"
 	"github.com/rdmactl/rdmactl/runner/result"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 // Result is the result of a plan before any case has run: all are interrupted.
-func Result(plan *spec.Plan) *result.Result {
+func Result(p *plan.Plan) *result.Result {
 	res := &result.Result{
 		FormatVersion: result.FormatVersion, Status: result.Interrupted, Started: time.Now().UTC().Truncate(time.Second),
 		Version: version.Module(),
-		Lab:     result.Lab{Kind: string(plan.Lab.Kind), Name: plan.Lab.Name, Simulated: plan.Lab.Kind == spec.LabSim},
+		Lab:     result.Lab{Kind: string(p.Lab.Kind), Name: p.Lab.Name, Simulated: p.Lab.Kind == plan.LabSim},
 	}
-	for i := range plan.Cases {
-		c := &plan.Cases[i]
+	for i := range p.Cases {
+		c := &p.Cases[i]
 		status := result.Interrupted
 		if !c.Enabled {
 			status = result.Skipped
 		}
 		res.Cases = append(res.Cases, result.Case{
 			Scenario: c.Scenario, Name: c.Name, Matrix: c.Matrix, Run: Run(0, status), Runs: []result.Run{},
-			Settings: caseSettings(plan, c),
+			Settings: caseSettings(p, c),
 		})
 	}
 	return res

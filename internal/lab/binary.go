@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/agentarg"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 // binary is an executable to ship. It is kept in memory, so that a rebuild in the
@@ -31,10 +31,10 @@ var architectures = map[elf.Machine]string{
 }
 
 // readBinaries reads those that a plan's hosts need, by their agent_binary.
-func readBinaries(plan *spec.Plan) (map[string]*binary, error) {
+func readBinaries(p *plan.Plan) (map[string]*binary, error) {
 	binaries := map[string]*binary{}
-	for i := range plan.Hosts {
-		launch := &plan.Hosts[i].Launch
+	for i := range p.Hosts {
+		launch := &p.Hosts[i].Launch
 		if binaries[launch.AgentBinary] != nil || launch.AgentPath != "" || agentarg.Ends(launch.Command) {
 			continue
 		}

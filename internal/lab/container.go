@@ -19,7 +19,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 const (
@@ -31,20 +31,20 @@ const (
 
 // containerSite runs each agent as the first process of a container on this machine.
 type containerSite struct {
-	plan    *spec.Plan
+	plan    *plan.Plan
 	run     *run
 	devices softDevices
 	started atomic.Int64
 	killing sync.WaitGroup
 }
 
-func openContainers(ctx context.Context, plan *spec.Plan, r *run) (site, error) {
-	engine, err := findEngine(plan.Lab.Engine)
+func openContainers(ctx context.Context, p *plan.Plan, r *run) (site, error) {
+	engine, err := findEngine(p.Lab.Engine)
 	if err != nil {
 		return nil, err
 	}
-	s := &containerSite{plan: plan, run: r}
-	if s.devices, err = provideRXE(ctx, plan, r); err != nil {
+	s := &containerSite{plan: p, run: r}
+	if s.devices, err = provideRXE(ctx, p, r); err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(deviceNodes); err != nil {
@@ -110,7 +110,7 @@ func (s *containerSite) memlockLimit() string {
 }
 
 // entryArguments make the agent's executable the container's entry point.
-func entryArguments(launch *spec.Launch) ([]string, error) {
+func entryArguments(launch *plan.Launch) ([]string, error) {
 	if launch.AgentPath != "" {
 		return []string{"--entrypoint", launch.AgentPath}, nil
 	}

@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 // HostErrors joins the errors of a plan's hosts, and says once what several say alike.
-func HostErrors(plan *spec.Plan, errs []error) error {
+func HostErrors(p *plan.Plan, errs []error) error {
 	const mostNames = 4
 	var distinct []error
 	hosts := map[string][]string{}
@@ -21,7 +21,7 @@ func HostErrors(plan *spec.Plan, errs []error) error {
 		if hosts[err.Error()] == nil {
 			distinct = append(distinct, err)
 		}
-		hosts[err.Error()] = append(hosts[err.Error()], plan.Hosts[i].Name)
+		hosts[err.Error()] = append(hosts[err.Error()], p.Hosts[i].Name)
 	}
 	for i, err := range distinct {
 		names := hosts[err.Error()]

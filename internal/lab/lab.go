@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 // Lab is what a plan's hosts run on.
@@ -59,46 +59,46 @@ type Options struct {
 }
 
 // Open starts the plan's lab.
-func Open(ctx context.Context, plan *spec.Plan, o Options) (Lab, error) {
+func Open(ctx context.Context, p *plan.Plan, o Options) (Lab, error) {
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
 	var site site
 	var err error
-	switch plan.Lab.Kind {
-	case spec.LabSim:
-		return &simLab{plan: plan, options: o}, nil
-	case spec.LabVM:
-		site, err = openVM(ctx, plan, o.Log)
+	switch p.Lab.Kind {
+	case plan.LabSim:
+		return &simLab{plan: p, options: o}, nil
+	case plan.LabVM:
+		site, err = openVM(ctx, p, o.Log)
 	default:
-		site, err = openRecorded(ctx, plan, o.Log)
+		site, err = openRecorded(ctx, p, o.Log)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return newRealLab(plan, o, site), nil
+	return newRealLab(p, o, site), nil
 }
 
 // openRecorded opens a site that could outlive this process, and so has a record.
-func openRecorded(ctx context.Context, plan *spec.Plan, log io.Writer) (site, error) {
-	r, err := beginRun(plan.Lab.Name, log)
+func openRecorded(ctx context.Context, p *plan.Plan, log io.Writer) (site, error) {
+	r, err := beginRun(p.Lab.Name, log)
 	if err != nil {
 		return nil, err
 	}
 	var s site
-	switch plan.Lab.Kind {
-	case spec.LabLocal:
-		s, err = openLocal(ctx, plan, r)
-	case spec.LabSSH:
-		s, err = openSSH(plan, r)
-	case spec.LabContainer:
-		s, err = openContainers(ctx, plan, r)
-	case spec.LabSlurm:
-		s, err = openSlurm(ctx, plan, r, log)
-	case spec.LabCommand:
-		s, err = openCommand(plan, r)
+	switch p.Lab.Kind {
+	case plan.LabLocal:
+		s, err = openLocal(ctx, p, r)
+	case plan.LabSSH:
+		s, err = openSSH(p, r)
+	case plan.LabContainer:
+		s, err = openContainers(ctx, p, r)
+	case plan.LabSlurm:
+		s, err = openSlurm(ctx, p, r, log)
+	case plan.LabCommand:
+		s, err = openCommand(p, r)
 	default:
-		err = fmt.Errorf("there is no lab of kind %q", plan.Lab.Kind)
+		err = fmt.Errorf("there is no lab of kind %q", p.Lab.Kind)
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.end())
@@ -106,7 +106,7 @@ func openRecorded(ctx context.Context, plan *spec.Plan, log io.Writer) (site, er
 	return s, nil
 }
 
-func (o *Options) setup(plan *spec.Plan, host int) control.Setup {
-	h := &plan.Hosts[host]
+func (o *Options) setup(p *plan.Plan, host int) control.Setup {
+	h := &p.Hosts[host]
 	return control.Setup{Host: h.Name, Placement: h.Placement, Turn: host, Trace: o.Trace, Wrapper: o.Wrapper}
 }

@@ -7,26 +7,26 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 // localSite runs the agents on this machine.
 type localSite struct {
-	plan       *spec.Plan
+	plan       *plan.Plan
 	run        *run
 	executable string
 	devices    softDevices
 }
 
-func openLocal(ctx context.Context, plan *spec.Plan, r *run) (_ site, err error) {
-	s := &localSite{plan: plan, run: r}
+func openLocal(ctx context.Context, p *plan.Plan, r *run) (_ site, err error) {
+	s := &localSite{plan: p, run: r}
 	if s.executable, err = os.Executable(); err != nil {
 		return nil, err
 	}
 	if err := r.note(func(r *record) { r.Shells = []shell{localShell} }); err != nil {
 		return nil, err
 	}
-	s.devices, err = provideRXE(ctx, plan, r)
+	s.devices, err = provideRXE(ctx, p, r)
 	return s, err
 }
 

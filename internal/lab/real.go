@@ -11,8 +11,8 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/claim"
 	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 const (
@@ -60,7 +60,7 @@ type process interface {
 
 // realLab keeps one agent process for each host.
 type realLab struct {
-	plan     *spec.Plan
+	plan     *plan.Plan
 	options  Options
 	site     site
 	epoch    time.Time
@@ -75,10 +75,10 @@ type remote struct {
 	host    Host
 }
 
-func newRealLab(plan *spec.Plan, o Options, s site) *realLab {
+func newRealLab(p *plan.Plan, o Options, s site) *realLab {
 	return &realLab{
-		plan: plan, options: o, site: s, epoch: time.Now(),
-		agents: make([]*remote, len(plan.Hosts)), starting: make(chan struct{}, startsAtOnce),
+		plan: p, options: o, site: s, epoch: time.Now(),
+		agents: make([]*remote, len(p.Hosts)), starting: make(chan struct{}, startsAtOnce),
 	}
 }
 

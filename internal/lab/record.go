@@ -20,7 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rdmactl/rdmactl/internal/claim"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 // record is a file that lists what a run would leave if it crashed. Its
@@ -120,7 +120,7 @@ func (r *run) note(change func(*record)) error {
 }
 
 // environment tells an agent its run. It also marks whatever the agent starts.
-func (r *run) environment(launch *spec.Launch) []string {
+func (r *run) environment(launch *plan.Launch) []string {
 	return []string{claim.RunVariable + "=" + r.ID, claim.ShareVariable + "=" + strconv.FormatBool(launch.ShareDevice)}
 }
 

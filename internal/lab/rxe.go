@@ -12,7 +12,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/claim"
 	"github.com/rdmactl/rdmactl/internal/control"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 const (
@@ -32,15 +32,15 @@ type createdRXE struct {
 // softDevices are the names of Soft-RoCE devices, by their network interface.
 type softDevices map[string]string
 
-func (d softDevices) assign(launch *spec.Launch, setup *control.Setup) {
+func (d softDevices) assign(launch *plan.Launch, setup *control.Setup) {
 	setup.Placement.Device = cmp.Or(d[launch.RXENetdev], setup.Placement.Device)
 }
 
 // provideRXE sees that each rxe_netdev has a device. One that was there before stays after.
-func provideRXE(ctx context.Context, plan *spec.Plan, r *run) (softDevices, error) {
+func provideRXE(ctx context.Context, p *plan.Plan, r *run) (softDevices, error) {
 	devices := softDevices{}
-	for i := range plan.Hosts {
-		netdev, wanted := plan.Hosts[i].Launch.RXENetdev, plan.Hosts[i].Placement.Device
+	for i := range p.Hosts {
+		netdev, wanted := p.Hosts[i].Launch.RXENetdev, p.Hosts[i].Placement.Device
 		if netdev == "" {
 			continue
 		}
@@ -52,7 +52,7 @@ func provideRXE(ctx context.Context, plan *spec.Plan, r *run) (softDevices, erro
 			}
 		}
 		if wanted != "" && wanted != name {
-			return nil, fmt.Errorf("%s is to use the device %s, and the one on %s is %s", plan.Hosts[i].Name, wanted, netdev, name)
+			return nil, fmt.Errorf("%s is to use the device %s, and the one on %s is %s", p.Hosts[i].Name, wanted, netdev, name)
 		}
 		devices[netdev] = name
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 // shell is a command that runs sh on some machine. Scripts go to its standard
@@ -47,7 +47,7 @@ func scriptWith(script string, variables ...string) string {
 // shellSite reaches each host through a shell, and ships the agent through it.
 type shellSite struct {
 	about    string
-	plan     *spec.Plan
+	plan     *plan.Plan
 	run      *run
 	binaries map[string]*binary
 	shells   []shell         // by host
@@ -57,11 +57,11 @@ type shellSite struct {
 	sharesFiles bool
 }
 
-func newShellSite(about string, plan *spec.Plan, r *run, binaries map[string]*binary, shells []shell) *shellSite {
-	s := &shellSite{about: about, plan: plan, run: r, binaries: binaries, shells: shells}
+func newShellSite(about string, p *plan.Plan, r *run, binaries map[string]*binary, shells []shell) *shellSite {
+	s := &shellSite{about: about, plan: p, run: r, binaries: binaries, shells: shells}
 	users, logins := map[string]int{}, map[string]chan struct{}{}
 	for i, sh := range shells {
-		if launch := &plan.Hosts[i].Launch; agentarg.Ends(launch.Command) {
+		if launch := &p.Hosts[i].Launch; agentarg.Ends(launch.Command) {
 			sh.Argv = launch.Command // its shell is this machine's, wherever it leads
 		}
 		machine := sh.key()
@@ -77,16 +77,16 @@ func newShellSite(about string, plan *spec.Plan, r *run, binaries map[string]*bi
 func (s *shellSite) loginsOf(host int) chan struct{} { return s.logins[host] }
 
 // openShells opens a site whose machines can be reached again after a crash.
-func openShells(about string, plan *spec.Plan, r *run, shellOf func(*spec.Host) shell) (site, error) {
-	binaries, err := readBinaries(plan)
+func openShells(about string, p *plan.Plan, r *run, shellOf func(*plan.Host) shell) (site, error) {
+	binaries, err := readBinaries(p)
 	if err != nil {
 		return nil, err
 	}
-	shells := make([]shell, len(plan.Hosts))
+	shells := make([]shell, len(p.Hosts))
 	for i := range shells {
-		shells[i] = shellOf(&plan.Hosts[i])
+		shells[i] = shellOf(&p.Hosts[i])
 	}
-	s := newShellSite(about, plan, r, binaries, shells)
+	s := newShellSite(about, p, r, binaries, shells)
 	return s, r.note(func(r *record) {
 		noted := map[string]bool{}
 		for _, sh := range shells {
@@ -97,19 +97,19 @@ func openShells(about string, plan *spec.Plan, r *run, shellOf func(*spec.Host) 
 	})
 }
 
-func openSSH(plan *spec.Plan, r *run) (site, error) {
+func openSSH(p *plan.Plan, r *run) (site, error) {
 	if err := needTools("openssh-client", "ssh"); err != nil {
 		return nil, err
 	}
-	return openShells("RDMA devices of machines reached by ssh", plan, r, func(h *spec.Host) shell {
+	return openShells("RDMA devices of machines reached by ssh", p, r, func(h *plan.Host) shell {
 		// ssh keeps the first value of an option, so the lab's own win.
 		ours := []string{"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30", "--", h.Launch.Machine, "exec sh"}
-		return shell{h.Launch.Machine, slices.Concat([]string{"ssh"}, plan.Lab.Args, ours)}
+		return shell{h.Launch.Machine, slices.Concat([]string{"ssh"}, p.Lab.Args, ours)}
 	})
 }
 
-func openCommand(plan *spec.Plan, r *run) (site, error) {
-	return openShells("RDMA devices reached by a command", plan, r, func(h *spec.Host) shell {
+func openCommand(p *plan.Plan, r *run) (site, error) {
+	return openShells("RDMA devices reached by a command", p, r, func(h *plan.Host) shell {
 		if agentarg.Ends(h.Launch.Command) {
 			return localShell // there is no other way to where it leads
 		}
@@ -143,7 +143,7 @@ func (s *shellSite) start(ctx context.Context, host int, setup *control.Setup, s
 }
 
 // startAsIs runs a command that starts an agent by itself.
-func (s *shellSite) startAsIs(launch *spec.Launch, stderr io.Writer) (process, error) {
+func (s *shellSite) startAsIs(launch *plan.Launch, stderr io.Writer) (process, error) {
 	cmd := command(launch.Command...)
 	cmd.Env = append(os.Environ(), s.run.environment(launch)...)
 	c, err := startChild(cmd, stderr)
@@ -151,7 +151,7 @@ func (s *shellSite) startAsIs(launch *spec.Launch, stderr io.Writer) (process, e
 }
 
 // bootstrap is the controller's side of bootstrap.sh.
-func (s *shellSite) bootstrap(launch *spec.Launch, input io.Writer, output *bufio.Reader) error {
+func (s *shellSite) bootstrap(launch *plan.Launch, input io.Writer, output *bufio.Reader) error {
 	environment, b := s.run.environment(launch), s.binaries[launch.AgentBinary]
 	variables := []string{"run=" + environment[0], "share=" + environment[1], "installed=" + launch.AgentPath, "cache=" + launch.CacheDir}
 	if b != nil {

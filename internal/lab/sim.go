@@ -6,10 +6,10 @@ import (
 	"time"
 
 	_ "github.com/rdmactl/rdmactl/agent" // sets control.Simulate
-	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/host"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 // Schedule disturbs the simulator's timing. The zero value leaves it exact.
@@ -23,10 +23,10 @@ type Schedule struct {
 // simLab runs every host in this goroutine. Each run gets a new fabric, so that
 // a case replays the same whatever ran before it.
 type simLab struct {
-	plan    *spec.Plan
+	plan    *plan.Plan
 	options Options
 	fabric  *sim.Fabric
-	agents  []control.Simulated
+	agents  []*host.Simulated
 }
 
 func (l *simLab) Description() string { return "the simulator: a model, not a measurement" }
@@ -39,14 +39,14 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 	l.fabric = sim.New(sim.Config{Seed: seed, Latency: l.plan.Lab.Latency, Jitter: schedule.Jitter})
 	hosts := make([]Host, len(l.plan.Hosts))
 	for i := range hosts {
-		simulation := control.Simulation{
+		simulation := host.Simulation{
 			Fabric: l.fabric, Device: l.fabric.AddDevice(l.plan.Hosts[i].Bandwidth),
 			MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i),
 		}
 		if schedule.AfterStep != nil {
 			simulation.AfterStep = func() { schedule.AfterStep(i) }
 		}
-		a := control.Simulate(simulation)
+		a := host.Simulate(simulation)
 		l.agents = append(l.agents, a)
 		info, err := a.Open(ctx, l.options.setup(l.plan, i))
 		if err != nil {

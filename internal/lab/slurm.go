@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 // slurmSite runs each agent as a step of a job.
@@ -20,11 +20,11 @@ type slurmSite struct {
 	holder *child // keeps the allocation; nil if the job is not the run's own
 }
 
-func openSlurm(ctx context.Context, plan *spec.Plan, r *run, log io.Writer) (site, error) {
+func openSlurm(ctx context.Context, p *plan.Plan, r *run, log io.Writer) (site, error) {
 	if err := needTools("slurm-client", "salloc", "srun", "squeue", "scontrol", "scancel"); err != nil {
 		return nil, err
 	}
-	binaries, err := readBinaries(plan)
+	binaries, err := readBinaries(p)
 	if err != nil {
 		return nil, err
 	}
@@ -33,21 +33,21 @@ func openSlurm(ctx context.Context, plan *spec.Plan, r *run, log io.Writer) (sit
 		fmt.Fprintf(log, "Joining Slurm job %s, so no allocation is asked for.\n", job)
 		err = r.note(func(r *record) { r.JoinedJob = job })
 	} else {
-		s.holder, job, err = allocate(ctx, plan, r, log)
+		s.holder, job, err = allocate(ctx, p, r, log)
 	}
 	if err != nil {
 		return nil, err
 	}
 	nodes, err := r.jobNodes(ctx, job)
 	if err == nil {
-		nodes, err = dealNodes(plan, nodes)
+		nodes, err = dealNodes(p, nodes)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("the Slurm job %s: %w", job, err), s.release(r))
 	}
 	shells := make([]shell, len(nodes))
 	for i, node := range nodes {
-		fmt.Fprintf(log, "%s is on %s.\n", plan.Hosts[i].Name, node)
+		fmt.Fprintf(log, "%s is on %s.\n", p.Hosts[i].Name, node)
 		shells[i] = shell{node, []string{
 			"srun", "--jobid=" + job, "--job-name=" + r.label(), "--nodelist=" + node, "--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
 			"--overlap", "--whole", "--cpu-bind=none", "--mpi=none", "--quiet",
@@ -56,7 +56,7 @@ func openSlurm(ctx context.Context, plan *spec.Plan, r *run, log io.Writer) (sit
 			"sh",
 		}}
 	}
-	s.shellSite = newShellSite("RDMA devices of the nodes of Slurm job "+job, plan, r, binaries, shells)
+	s.shellSite = newShellSite("RDMA devices of the nodes of Slurm job "+job, p, r, binaries, shells)
 	// srun carries its input a kilobyte at a time, and most clusters share their files.
 	s.sharesFiles = true
 	return s, nil
@@ -66,11 +66,11 @@ func openSlurm(ctx context.Context, plan *spec.Plan, r *run, log io.Writer) (sit
 // dies instead, it leaves the agents time to clean up.
 var holderScript = fmt.Sprintf(`printf '\n%s%%s\n' "$SLURM_JOB_ID"; read -r _ || sleep %d`, marker, int(grace.Seconds()))
 
-func allocate(ctx context.Context, plan *spec.Plan, r *run, log io.Writer) (holder *child, job string, err error) {
-	named, unplaced := placedNodes(plan)
+func allocate(ctx context.Context, p *plan.Plan, r *run, log io.Writer) (holder *child, job string, err error) {
+	named, unplaced := placedNodes(p)
 	count := strconv.Itoa(len(named) + unplaced)
 	// salloc keeps the last value of an option, and the job's name is how it is found again.
-	argv := slices.Concat([]string{"salloc", "--no-bell", "--nodes=" + count}, plan.Lab.Args, []string{"--job-name=" + r.label()})
+	argv := slices.Concat([]string{"salloc", "--no-bell", "--nodes=" + count}, p.Lab.Args, []string{"--job-name=" + r.label()})
 	if len(named) > 0 {
 		argv = append(argv, "--nodelist="+strings.Join(named, ","))
 	}
@@ -82,7 +82,7 @@ func allocate(ctx context.Context, plan *spec.Plan, r *run, log io.Writer) (hold
 	if holder, err = startChild(command(append(argv, "sh", "-c", holderScript)...), &stderr); err != nil {
 		return nil, "", err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, plan.Lab.QueueTimeout, fmt.Errorf("the queue_timeout of %v passed", plan.Lab.QueueTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, p.Lab.QueueTimeout, fmt.Errorf("the queue_timeout of %v passed", p.Lab.QueueTimeout))
 	defer cancel()
 	granted := make(chan string, 1)
 	err = holder.converse(ctx, func(output *bufio.Reader) error {
@@ -99,9 +99,9 @@ func allocate(ctx context.Context, plan *spec.Plan, r *run, log io.Writer) (hold
 }
 
 // placedNodes gives the nodes that places name, and counts the hosts that have none.
-func placedNodes(plan *spec.Plan) (named []string, unplaced int) {
-	for i := range plan.Hosts {
-		if node := plan.Hosts[i].Launch.Machine; node == "" {
+func placedNodes(p *plan.Plan) (named []string, unplaced int) {
+	for i := range p.Hosts {
+		if node := p.Hosts[i].Launch.Machine; node == "" {
 			unplaced++
 		} else if !slices.Contains(named, node) {
 			named = append(named, node)
@@ -122,8 +122,8 @@ func (r *record) jobNodes(ctx context.Context, job string) ([]string, error) {
 }
 
 // dealNodes gives each host the node of its place, or else the next that no place names.
-func dealNodes(plan *spec.Plan, nodes []string) ([]string, error) {
-	named, unplaced := placedNodes(plan)
+func dealNodes(p *plan.Plan, nodes []string) ([]string, error) {
+	named, unplaced := placedNodes(p)
 	for _, node := range named {
 		if !slices.Contains(nodes, node) {
 			return nil, fmt.Errorf("a place names %s, which is not one of its nodes", node)
@@ -133,9 +133,9 @@ func dealNodes(plan *spec.Plan, nodes []string) ([]string, error) {
 	if len(pool) < unplaced {
 		return nil, fmt.Errorf("too few nodes: the hosts need %d, and it has %d", len(named)+unplaced, len(nodes))
 	}
-	dealt := make([]string, len(plan.Hosts))
+	dealt := make([]string, len(p.Hosts))
 	for i := range dealt {
-		if dealt[i] = plan.Hosts[i].Launch.Machine; dealt[i] == "" {
+		if dealt[i] = p.Hosts[i].Launch.Machine; dealt[i] == "" {
 			dealt[i], pool = pool[0], pool[1:]
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/guest"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 // vmSite runs the agents in a guest that has one Soft-RoCE device for each.
@@ -17,9 +17,9 @@ type vmSite struct {
 	options guest.Options
 }
 
-func openVM(ctx context.Context, plan *spec.Plan, log io.Writer) (site, error) {
-	fmt.Fprintf(log, "Booting a guest with %d Soft-RoCE devices.\n", len(plan.Hosts))
-	options := guest.Options{Devices: len(plan.Hosts), Log: log}
+func openVM(ctx context.Context, p *plan.Plan, log io.Writer) (site, error) {
+	fmt.Fprintf(log, "Booting a guest with %d Soft-RoCE devices.\n", len(p.Hosts))
+	options := guest.Options{Devices: len(p.Hosts), Log: log}
 	g, err := guest.Boot(ctx, options)
 	return &vmSite{g, options}, err
 }

@@ -9,18 +9,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rdmactl/rdmactl/agent"
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/guest"
-	"github.com/rdmactl/rdmactl/spec"
+	"github.com/rdmactl/rdmactl/internal/host"
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 func TestMain(m *testing.M) {
 	guest.RunIfInit()
 	if os.Args[len(os.Args)-1] != agentarg.Word {
 		m.Run()
-	} else if err := agent.Serve(); err != nil {
+	} else if err := host.Serve(); err != nil {
 		panic(err)
 	}
 }
@@ -41,12 +41,12 @@ func (h *hanging) start(ctx context.Context, host int, setup *control.Setup, std
 
 func TestHungGuestIsBootedOnceMore(t *testing.T) {
 	var log strings.Builder
-	plan := &spec.Plan{Hosts: []spec.Host{{Name: "a"}, {Name: "b"}}}
-	s, err := openVM(t.Context(), plan, &log)
+	p := &plan.Plan{Hosts: []plan.Host{{Name: "a"}, {Name: "b"}}}
+	s, err := openVM(t.Context(), p, &log)
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := newRealLab(plan, Options{}, &hanging{s.(*vmSite), 3})
+	l := newRealLab(p, Options{}, &hanging{s.(*vmSite), 3})
 	defer l.Close()
 	if _, err := l.Hosts(t.Context(), 0); err == nil || !strings.Contains(err.Error(), errSlowStart.Error()) {
 		t.Fatalf("two hung guests gave %v", err)

@@ -180,7 +180,7 @@ func (c *conn) stageFrame(r *verbs.SendRequest, dst []byte, m *Message, n int) (
 	if n == 0 {
 		return true
 	}
-	payload, piece := c.app.Payload(m, c.offset, n)
+	payload, piece := c.source.Payload(m, c.offset, n)
 	if len(dst) == headerSize {
 		r.Gather = append(r.Gather, piece)
 		return false
@@ -194,7 +194,7 @@ func (c *conn) stageRun(dst []byte, m *Message) {
 	first, frameSize := m.Seq, headerSize+m.Length
 	for ; len(dst) > 0; dst = dst[frameSize:] {
 		putHeader(dst, m, 0)
-		payload, _ := c.app.Payload(m, 0, m.Length)
+		payload, _ := c.source.Payload(m, 0, m.Length)
 		copy(dst[headerSize:], payload)
 		m.Seq++
 	}
@@ -205,7 +205,7 @@ func (c *conn) postWrite() {
 	m := c.outbox.At(0)
 	n := min(m.Length-c.offset, c.segmentSize)
 	r := c.sends.begin(verbs.OpWrite)
-	_, piece := c.app.Payload(&m.Message, c.offset, n)
+	_, piece := c.source.Payload(&m.Message, c.offset, n)
 	r.Gather = append(r.Gather, piece)
 	r.Remote = c.peerAddr(c.outRing.size + m.at + c.offset)
 	c.writes.Push(c.sends.posted)

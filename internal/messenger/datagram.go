@@ -166,7 +166,7 @@ func (s *socket) post(x *exchange, m *Message) {
 	r := s.sends.begin(verbs.OpSendImm)
 	r.Imm, r.AH, r.PeerQP = immediate(ticket), x.ah, x.peerQP
 	if m.Length > 0 {
-		_, piece := x.app.Payload(m, 0, m.Length)
+		_, piece := x.source.Payload(m, 0, m.Length)
 		r.Gather = append(r.Gather, piece)
 	}
 	s.sends.commit(r, m.Length, false)

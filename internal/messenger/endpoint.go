@@ -3,6 +3,18 @@
 //
 // Everything here is a state machine that is handed the time and never blocks,
 // so the same code runs on a real device and in the simulator's virtual time.
+//
+// Endpoint.Step drives it all. A message on a reliable connection goes this way:
+//
+//	connsend.go   Send queues it; postData asks the policy for credit; fill cuts and frames it
+//	sendqueue.go  takes a send slot, decides on the signal, and posts
+//	queue.go      polls the CQ at the far end, when the polling strategy says so
+//	conn.go       received takes the segment and its grant; Peek and Consume hand it over
+//	recvpool.go   posts the buffer again, after which the policy owes its credit
+//
+// The policies themselves are in package msgr: the credit rule is in msgr/credit.go.
+// datagram.go and bare.go are the two other carriers, and testdata/transcripts shows
+// both ends' ledgers event by event.
 package messenger
 
 import (
@@ -44,10 +56,12 @@ type delayedCompletion struct {
 	due time.Duration
 }
 
-// Attach gives link i its application, before the first step.
-func (e *Endpoint) Attach(i int, app Application) Link {
-	e.links[i].app = app
-	return e.links[i].transport
+// Link is link i, as its application sees it.
+func (e *Endpoint) Link(i int) Link { return e.links[i].transport }
+
+// Attach gives link i its application and its payloads, before the first step.
+func (e *Endpoint) Attach(i int, app Application, source Source) {
+	e.links[i].app, e.links[i].source = app, source
 }
 
 // Step collects completions, advances each link that has news, and posts.

@@ -97,7 +97,8 @@ func newPair(t tester, c pairConfig) *pair {
 		}
 		for i := range c.connections {
 			app := &testApp{host: h, depth: c.depth}
-			app.link, h.apps = h.endpoint.Attach(i, app), append(h.apps, app)
+			app.link, h.apps = h.endpoint.Link(i), append(h.apps, app)
+			h.endpoint.Attach(i, app, app)
 		}
 		t.Cleanup(func() {
 			must(0, h.endpoint.Close())(t)

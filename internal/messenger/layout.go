@@ -130,7 +130,7 @@ func (c *Config) regionSizes() (private, exposed int) {
 	return private, exposed
 }
 
-// LargestPiece is the most that one call of Application.Payload asks for.
+// LargestPiece is the most that one call of Source.Payload asks for.
 func (c *Config) LargestPiece() int {
 	if c.Carrier != Connections {
 		return c.LargestMessage

@@ -12,15 +12,19 @@ type Application interface {
 	// Advance is the time to take fragments and to send. It is called when the
 	// link has news, and at the time that it last returned, which may be Never.
 	Advance(now time.Duration) (next time.Duration)
-	// Payload gives length bytes of a message, from offset on. length is at most
-	// a segment. They must not change until the message is Sent. On a connection,
-	// up to 256 bytes are copied as they are posted, and need no SGE.
-	Payload(m *Message, offset, length int) ([]byte, verbs.SGE)
 	// Sent says, once and in order, that count whole messages, from m on, have
 	// completed locally. They were queued by one call. Datagrams are not reported.
 	Sent(m *Message, count int, now time.Duration)
 	// Lost says that a datagram request has run out of retries.
 	Lost(m *Message, now time.Duration)
+}
+
+// Source has the bytes of the messages that a Link sends.
+type Source interface {
+	// Payload gives length bytes of a message, from offset on. length is at most
+	// a segment. They must not change until the message is Sent. On a connection,
+	// up to 256 bytes are copied as they are posted, and need no SGE.
+	Payload(m *Message, offset, length int) ([]byte, verbs.SGE)
 }
 
 // Link is one end of a connection, or of an exchange of datagrams with one peer.
@@ -67,6 +71,7 @@ type link struct {
 	endpoint  *Endpoint
 	transport transport
 	app       Application
+	source    Source
 	index     int
 	qp        verbs.QP
 	// What the peer may reach here, and what this end may reach there.

@@ -40,7 +40,7 @@ func newStage(t tester, settings msgr.Settings) *stage {
 		h.timer.Stop()
 		h.device.Watch(func() {}, func() {})
 		s.apps[side] = &scriptedApp{testApp: h.apps[0], narrator: narrator{&s.story, sideNames[side]}}
-		h.endpoint.Attach(0, s.apps[side])
+		h.endpoint.Attach(0, s.apps[side], s.apps[side])
 	}
 	s.checkCredits()
 	return s

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/doctor"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
-	"github.com/rdmactl/rdmactl/runner"
 )
 
 // Checkup prints each host, the probes, and each finding with its fix.
-func (p Printer) Checkup(c *runner.Checkup) {
+func (p Printer) Checkup(c *doctor.Checkup) {
 	p.printf("Lab %q: %s\n", c.Lab.Name, c.Lab.Description)
 	for i := range c.Hosts {
 		p.hostCheckup(&c.Hosts[i])
@@ -32,7 +32,7 @@ func (p Printer) Checkup(c *runner.Checkup) {
 	p.printf("\n%s, %s.\n", quantity.FormatCount(len(c.Findings)-warnings, "problem"), quantity.FormatCount(warnings, "warning"))
 }
 
-func (p Printer) hostCheckup(h *runner.HostCheckup) {
+func (p Printer) hostCheckup(h *doctor.HostCheckup) {
 	needs := "needs " + quantity.FormatBytes(h.LockedBytes)
 	if c := h.Chosen; c == nil {
 		p.printf("\n%s: no device is open\n  memlock: %s\n", h.Name, needs)
@@ -69,15 +69,15 @@ func portFacts(port *verbs.Port) string {
 }
 
 // probes lists the worst pairs first, since a large lab has too many to show.
-func (p Printer) probes(probes []runner.Probe) {
+func (p Printer) probes(probes []doctor.Probe) {
 	const most = 16
 	if len(probes) == 0 {
 		p.printf("\nNo pair of hosts could be probed.\n")
 		return
 	}
 	p.printf("\nProbed %s in %s. Median round trips:\n", quantity.FormatCount(len(probes), "pair"), quantity.FormatCount(probes[len(probes)-1].Round, "round"))
-	badness := func(probe runner.Probe) int64 { return *cmp.Or(probe.LargeNS, new(int64(1<<62))) }
-	probes = slices.SortedStableFunc(slices.Values(probes), func(a, b runner.Probe) int { return cmp.Compare(badness(b), badness(a)) })
+	badness := func(probe doctor.Probe) int64 { return *cmp.Or(probe.LargeNS, new(int64(1<<62))) }
+	probes = slices.SortedStableFunc(slices.Values(probes), func(a, b doctor.Probe) int { return cmp.Compare(badness(b), badness(a)) })
 	cell := func(ns *int64) string {
 		if ns == nil {
 			return "failed"

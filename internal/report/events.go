@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/rdmactl/rdmactl/runner"
+	"github.com/rdmactl/rdmactl/internal/apply"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -65,7 +65,7 @@ func (e *Events) Start(r *result.Result) {
 }
 
 // Progress tells of a run that is under way.
-func (e *Events) Progress(p runner.Progress) {
+func (e *Events) Progress(p apply.Progress) {
 	ev := &progressEvent{Case: p.Case, Run: p.Run, Runs: p.Runs}
 	if !p.WarmingUp {
 		ev.ThroughputBPS = &p.ThroughputBPS

@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rdmactl/rdmactl/agent/task"
+	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/internal/rules"
+	"github.com/rdmactl/rdmactl/internal/setting"
 	"github.com/rdmactl/rdmactl/msgr"
-	"github.com/rdmactl/rdmactl/runner"
-	"github.com/rdmactl/rdmactl/spec"
 )
 
 // mostListed bounds a list of flows or hosts.
@@ -19,60 +19,53 @@ const mostListed = 8
 
 // Plan prints each case with its flows, its resolved settings and the memory
 // that it locks.
-func (p Printer) Plan(plan *spec.Plan) {
-	p.printf("Lab %q (%s)", plan.Lab.Name, plan.Lab.Kind)
-	if plan.Lab.Kind == spec.LabSim {
-		p.printf(", latency %s", quantity.FormatDuration(plan.Lab.Latency))
+func (p Printer) Plan(whole *plan.Plan) {
+	p.printf("Lab %q (%s)", whole.Lab.Name, whole.Lab.Kind)
+	if whole.Lab.Kind == plan.LabSim {
+		p.printf(", latency %s", quantity.FormatDuration(whole.Lab.Latency))
 	}
 	p.printf("\n")
-	for _, g := range groupHosts(plan, func(i int) string { return placement(&plan.Hosts[i]) }) {
+	for _, g := range groupHosts(whole, func(i int) string { return placement(&whole.Hosts[i]) }) {
 		p.printf("  %s: %s\n", g.hosts, g.value)
 	}
 	enabled := 0
-	for i := range plan.Cases {
-		c := &plan.Cases[i]
+	for i := range whole.Cases {
+		c := &whole.Cases[i]
 		if !c.Enabled {
 			p.printf("\n%s: skipped\n", c.Name)
 			continue
 		}
 		enabled++
-		p.planCase(plan, c)
+		p.planCase(whole, c)
 	}
-	p.printf("\nPlan: %s on %s.\n", quantity.FormatCount(enabled, "case"), quantity.FormatCount(len(plan.Hosts), "host"))
+	p.printf("\nPlan: %s on %s.\n", quantity.FormatCount(enabled, "case"), quantity.FormatCount(len(whole.Hosts), "host"))
 }
 
-func (p Printer) planCase(plan *spec.Plan, c *spec.Case) {
-	var a attributes
-	a.addIf(c.Warmup > 0, "warmup", quantity.FormatDuration(c.Warmup))
-	a.addIf(c.Duration > 0, "duration", quantity.FormatDuration(c.Duration))
-	a.add("stall_after", quantity.FormatDuration(c.StallAfter))
-	a.add("timeout", quantity.FormatDuration(c.Timeout))
-	a.addIf(c.Repeat > 1, "repeat", c.Repeat)
-	a.addIf(len(c.ExpectFailure) > 0, "expect_failure", c.ExpectFailure)
-	p.printf("\n%s: %s\n", c.Name, a)
+func (p Printer) planCase(whole *plan.Plan, c *plan.Case) {
+	p.printf("\n%s: %s\n", c.Name, line(setting.Scenario.Show(c)))
 	for i := range c.Traffic {
-		p.planTraffic(plan, &c.Traffic[i])
+		p.planTraffic(whole, &c.Traffic[i])
 	}
 	for i := range c.Programs {
 		program := &c.Programs[i]
-		p.printf("  program %q on %s: %s\n", program.Name, plan.Hosts[program.Host].Name, programAttributes(program, c))
+		p.printf("  program %q on %s: %s\n", program.Name, whole.Hosts[program.Host].Name, programLine(program, c))
 	}
 	for i := range c.Faults {
 		f := &c.Faults[i]
-		p.printf("  fault %q on %s: %s\n", f.Kind, plan.Hosts[f.Host].Name, faultAttributes(&f.Fault))
+		p.printf("  fault %q on %s: %s\n", f.Kind, whole.Hosts[f.Host].Name, line(setting.Fault.Show(&f.Fault)))
 	}
 	if len(c.Traffic) == 0 {
 		return // what a program locks is not known
 	}
-	locked := runner.LockedBytes(plan, c)
+	locked := layout.LockedBytes(whole, c)
 	p.printf("  locked memory\n")
-	for _, g := range groupHosts(plan, func(i int) string { return quantity.FormatBytes(locked[i]) }) {
+	for _, g := range groupHosts(whole, func(i int) string { return quantity.FormatBytes(locked[i]) }) {
 		p.printf("    %s: %s\n", g.hosts, g.value)
 	}
 }
 
-func (p Printer) planTraffic(plan *spec.Plan, t *spec.Traffic) {
-	p.printf("  traffic %q: %s\n", t.Name, workloadAttributes(&t.Workload))
+func (p Printer) planTraffic(whole *plan.Plan, t *plan.Traffic) {
+	p.printf("  traffic %q: %s\n", t.Name, line(setting.Traffic.Show(&t.Workload)))
 	arrow, flows := " → ", len(t.Connections)
 	if t.Bidirectional {
 		arrow, flows = " ↔ ", 2*flows
@@ -80,20 +73,16 @@ func (p Printer) planTraffic(plan *spec.Plan, t *spec.Traffic) {
 	var pairs []string
 	var ends []endGroup
 	for _, c := range t.Connections {
-		pairs = append(pairs, plan.Hosts[c.From.Host].Name+arrow+plan.Hosts[c.To.Host].Name)
-		ends = addEnd(ends, plan.Hosts[c.From.Host].Name, c.From.Settings, c.To.Settings)
-		ends = addEnd(ends, plan.Hosts[c.To.Host].Name, c.To.Settings, c.From.Settings)
+		pairs = append(pairs, whole.Hosts[c.From.Host].Name+arrow+whole.Hosts[c.To.Host].Name)
+		ends = addEnd(ends, whole.Hosts[c.From.Host].Name, c.From.Settings, c.To.Settings)
+		ends = addEnd(ends, whole.Hosts[c.To.Host].Name, c.To.Settings, c.From.Settings)
 	}
 	p.printf("    %s: %s\n", quantity.FormatCount(flows, "flow"), list(countRuns(pairs)))
 	for _, g := range ends {
 		p.printf("    at %s\n", list(g.hosts))
-		datagrams := t.Pattern == task.PatternDatagram
-		p.printf("      qp            %s\n", qpAttributes(&g.settings.QP, datagrams, plan.Lab.Kind == spec.LabSim))
-		if !datagrams {
-			p.printf("      flow_control  %s\n", flowControlAttributes(&g.settings.FlowControl))
-			p.printf("      segmentation  %s\n", segmentationAttributes(&g.settings.Segmentation))
+		for _, text := range endLines(g.settings, t.Pattern, whole.Lab.Kind == plan.LabSim) {
+			p.printf("      %s\n", text)
 		}
-		p.printf("      polling       %s\n", pollingAttributes(&g.settings.Polling))
 	}
 }
 
@@ -119,15 +108,15 @@ func addEnd(groups []endGroup, host string, local, peer *msgr.Settings) []endGro
 
 type hostGroup struct{ hosts, value string }
 
-func groupHosts(plan *spec.Plan, value func(host int) string) (groups []hostGroup) {
+func groupHosts(p *plan.Plan, value func(host int) string) (groups []hostGroup) {
 	var order []string
 	names := map[string][]string{}
-	for i := range plan.Hosts {
+	for i := range p.Hosts {
 		v := value(i)
 		if names[v] == nil {
 			order = append(order, v)
 		}
-		names[v] = append(names[v], plan.Hosts[i].Name)
+		names[v] = append(names[v], p.Hosts[i].Name)
 	}
 	for _, v := range order {
 		groups = append(groups, hostGroup{list(names[v]), v})

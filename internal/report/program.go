@@ -21,13 +21,15 @@ func (p Printer) programs(c *result.Case) {
 		if program == nil {
 			continue
 		}
-		var a attributes
-		a.addIf(program.Progress != nil, "progress", number(program.Progress))
-		for _, metric := range slices.Sorted(maps.Keys(program.Metrics)) {
-			a.add(metric, number(program.Metrics[metric]))
+		var words []string
+		if program.Progress != nil {
+			words = append(words, "progress="+number(program.Progress))
 		}
-		if len(a) > 0 {
-			p.printf("  program %q: %s\n", name, a)
+		for _, metric := range slices.Sorted(maps.Keys(program.Metrics)) {
+			words = append(words, metric+"="+number(program.Metrics[metric]))
+		}
+		if len(words) > 0 {
+			p.printf("  program %q: %s\n", name, line(words))
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/rdmactl/rdmactl/internal/apply"
 	"github.com/rdmactl/rdmactl/internal/quantity"
-	"github.com/rdmactl/rdmactl/runner"
 )
 
 // ProgressLine shows the case, its rate and the time left.
@@ -25,7 +25,7 @@ type ProgressLine struct {
 const eraseLine = "\r\x1b[K"
 
 // Show writes the line.
-func (l *ProgressLine) Show(p runner.Progress) {
+func (l *ProgressLine) Show(p apply.Progress) {
 	state := quantity.FormatBitRate(p.ThroughputBPS)
 	if p.WarmingUp {
 		state = "warming up"

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rdmactl/rdmactl/runner"
+	"github.com/rdmactl/rdmactl/internal/apply"
 )
 
 func TestProgressLine(t *testing.T) {
-	p := runner.Progress{Case: "incast[size=4KiB,mode=event]", Run: 2, Runs: 8, ThroughputBPS: 9e9, Left: 65 * time.Second}
+	p := apply.Progress{Case: "incast[size=4KiB,mode=event]", Run: 2, Runs: 8, ThroughputBPS: 9e9, Left: 65 * time.Second}
 	for want, width := range map[string]func() int{
 		"[2/8] incast[size=4KiB,mode=event]: 9Gbit/s, about 1m5s left\n":    nil,
 		"\r\x1b[K[2/8] incast[size=4KiB~: 9Gbit/s, about 1m5s left\r\x1b[K": func() int { return 50 },

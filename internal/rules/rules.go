@@ -31,6 +31,12 @@ func ExtraReceives(s msgr.Segmentation) int {
 	return 0
 }
 
+// PolicyOf is the zero policy for a pattern that has none.
+func PolicyOf(fc msgr.FlowControl) msgr.Policy {
+	policy, _ := msgr.LookupPolicy(fc.Policy)
+	return policy
+}
+
 // PreventsRNR reports whether the policy promises that no send meets an empty
 // receive queue.
 func PreventsRNR(p msgr.PolicyName) bool {

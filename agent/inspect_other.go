@@ -1,5 +1,0 @@
-//go:build !linux
-
-package agent
-
-func memlockLimit() *int64 { return nil }

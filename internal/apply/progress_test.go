@@ -1,0 +1,26 @@
+package apply
+
+import (
+	"testing"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/plan"
+)
+
+func TestProgressHasTheRateAndTheTimeLeft(t *testing.T) {
+	f := newForecast(&plan.Plan{Lab: plan.Lab{Kind: plan.LabVM}, Cases: []plan.Case{
+		{Name: "short", Repeat: 2, Duration: 4 * time.Second}, {Name: "long", Repeat: 1, Duration: time.Minute},
+	}})
+	now := time.Unix(0, 0)
+	f.now = func() time.Time { return now }
+	var got Progress
+	f.begin(0)
+	sample := f.follow(func(p Progress) { got = p })
+	for _, bytes := range []int64{1000, 1500} {
+		now = now.Add(time.Second)
+		sample(now.Sub(time.Unix(0, 0)), 0, bytes)
+	}
+	if want := (Progress{Case: "short", Run: 1, Runs: 3, ThroughputBPS: 4000, Left: (2 + 4 + 60) * time.Second}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -1,0 +1,78 @@
+package blocks
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// resultFigures has the names that an assertion can read.
+var resultFigures = hcleval.ShapeOf(reflect.TypeFor[result.Figures]())
+
+// shapeOfFigures is that of a result, unless there is an example of other figures.
+func shapeOfFigures(example []byte) (shape *hcleval.Shape, err error) {
+	if example == nil {
+		return resultFigures, nil
+	}
+	if err := json.Unmarshal(example, &shape); err != nil {
+		return nil, fmt.Errorf("reading the example of a case's figures: %w", err)
+	}
+	return shape, nil
+}
+
+// readAssertions reads a case's assert blocks. Keys has the names under each root of
+// the figures, where they are known.
+func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[string][]string) {
+	blocks := scenario.Nested("assert")
+	if len(blocks) == 0 {
+		return
+	}
+	roots := map[string]*hcleval.Shape{}
+	for _, root := range resultFigures.Names() {
+		roots[root] = l.figures.Member(root).Keyed(keys[root])
+	}
+	var all assertions
+	for _, s := range blocks {
+		all = append(all, hcleval.ReadAssertion(s, roots))
+	}
+	plan.SetAssertions(c, all.check)
+}
+
+type assertions []hcleval.Assertion
+
+func (all assertions) check(figures []byte) (failures []string) {
+	roots, err := decodeFigures(figures)
+	if err != nil {
+		return []string{fmt.Sprintf("The assertions cannot read the case's figures: %v.", err)}
+	}
+	for _, a := range all {
+		if message, failed := a.Check(roots); failed {
+			failures = append(failures, message)
+		}
+	}
+	return failures
+}
+
+func decodeFigures(figures []byte) (map[string]cty.Value, error) {
+	decoder := json.NewDecoder(bytes.NewReader(figures))
+	decoder.UseNumber()
+	var decoded map[string]any
+	if err := decoder.Decode(&decoded); err != nil {
+		return nil, err
+	}
+	if decoded != nil && decoded["faults"] == nil {
+		decoded["faults"] = []any{} // no fault is not a missing measurement
+	}
+	roots := map[string]cty.Value{}
+	for _, root := range resultFigures.Names() {
+		roots[root] = hcleval.FigureValue(root, decoded[root])
+	}
+	return roots, nil
+}

@@ -1,0 +1,91 @@
+package blocks
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/setting"
+)
+
+// readFault returns one fault for each host that the block names.
+func (l *loader) readFault(s hcleval.Scope) (faults []plan.Fault) {
+	kind, err := hcleval.OneOf(fault.Kinds()...)(cty.StringVal(s.Name()))
+	if err != nil {
+		s.Errorf(s.At, "Unknown kind of fault", "%v", err)
+		return nil
+	}
+	traits := fault.Of(kind).Traits()
+	l.checkLabCanApply(s, traits)
+
+	before, f := s.Failures, fault.Fault{Kind: kind}
+	hosts := setting.FaultHost.GetWith(s, l.hostList)
+	setting.Fault.SetDefaults(&f)
+	given := setting.Fault.Read(s, &f, traits.Needs...)
+	setting.Fault.DropIdle(s.Evaluator, &f, given)
+	switch {
+	case s.Failures > before || s.Damaged:
+	case len(hosts.Value) == 0:
+		s.Errorf(hosts.Attr.At, "Fault with no host", "The list of hosts is empty.")
+	case given["at"] != nil && f.AfterMessages > 0:
+		s.Errorf(s.PlaceOf("after_messages"), "Two starts for a fault", "A fault starts either at a time or after_messages. Remove one.")
+	case f.Every > 0 && (f.Duration == 0 || f.Duration >= f.Every):
+		s.Errorf(s.PlaceOf("every"), "Invalid every", "A fault must heal before it recurs. Give it a duration shorter than every.")
+	case f.Duration > 0 && traits.HealedBy != "" && given[traits.HealedBy] == nil:
+		s.Errorf(s.PlaceOf("duration"), "Missing "+traits.HealedBy, "A %s fault with a duration needs a %s command to heal it.", kind, traits.HealedBy)
+	}
+	for _, host := range hosts.Value {
+		faults = append(faults, plan.Fault{Fault: f, Host: host})
+	}
+	return faults
+}
+
+func (l *loader) checkLabCanApply(s hcleval.Scope, traits fault.Traits) {
+	lab, chosen := labKinds[l.plan.Lab.Kind]
+	var why string
+	switch {
+	case !chosen:
+		return
+	case traits.Target == fault.Link && !lab.linkFaults:
+		why = "a hardware NIC bypasses netem. Use the sim or vm lab, or a command fault"
+	case traits.Target == fault.Anything && !lab.commands:
+		why = "its hosts run no programs. Use a real lab"
+	default:
+		return
+	}
+	s.Errorf(s.At, "The lab cannot apply this fault", "A %s lab cannot apply a %s fault, since %s. A scenario's enabled can depend on lab.kind.", l.plan.Lab.Kind, traits.Kind, why)
+}
+
+// checkFaultsAreFelt refuses a fault that nothing on its host would feel, or could start.
+func (r *caseReader) checkFaultsAreFelt(s hcleval.Scope, faults []plan.Fault) {
+	for _, f := range faults {
+		on, counts := r.describeHost(f.Host)
+		if f.AfterMessages > 0 && on.HasTraffic && !on.HasProgram && !counts {
+			r.Errorf(s.PlaceOf("after_messages"), "No effect", "%s is only the target of one-sided verbs, so it cannot count messages. Use at.", on.Name)
+		} else if why := fault.Of(f.Kind).Unfelt(on); why != "" {
+			r.Errorf(s.At, "No effect", "%s", why)
+		}
+	}
+}
+
+// describeHost also says whether the host's traffic sees any message being delivered.
+func (r *caseReader) describeHost(host int) (on fault.Host, counts bool) {
+	on.Name = r.loader.plan.Hosts[host].Name
+	on.HasProgram = slices.ContainsFunc(r.result.Programs, func(p plan.Program) bool { return p.Host == host })
+	for _, t := range r.result.Traffic {
+		oneSided, answered := t.Pattern.OneSided(), t.Pattern.Answered()
+		for _, c := range t.Connections {
+			if c.From.Host != host && c.To.Host != host {
+				continue
+			}
+			sends, receives := c.From.Host == host || t.Bidirectional, c.To.Host == host || t.Bidirectional
+			on.HasTraffic = true
+			on.Consumes = on.Consumes || !oneSided && (receives || answered)
+			counts = counts || sends || !oneSided
+		}
+	}
+	return on, counts
+}

@@ -1,0 +1,124 @@
+package blocks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/plan"
+)
+
+// defineLab lets every expression read which lab was chosen.
+func (l *loader) defineLab() {
+	lab := hcleval.Unknown
+	if chosen := &l.plan.Lab; chosen.Kind != "" {
+		lab = cty.ObjectVal(map[string]cty.Value{"kind": cty.StringVal(string(chosen.Kind)), "name": cty.StringVal(chosen.Name)})
+	}
+	l.DefineConstant("lab", lab)
+}
+
+// defineGlobals evaluates what every expression can read, and fills in the plan's hosts.
+func (l *loader) defineGlobals(module *hcleval.Module) {
+	variables, profiles := l.Variables(module), map[string]cty.Value{}
+	for _, b := range hcleval.Distinct(l.Evaluator, module.ChildrenOf("profile")) {
+		l.profiles[b.Name()] = b
+		profiles[b.Name()] = cty.ObjectVal(map[string]cty.Value{"profile_name": cty.StringVal(b.Name())})
+	}
+
+	// A host's count may read a local, and a local may read a host.
+	definitions := l.Definitions(module, hcleval.WithNames(variables, map[string]cty.Value{"profile": cty.ObjectVal(profiles)}), "host")
+	hosts := hcleval.Distinct(l.Evaluator, module.ChildrenOf("host"))
+	for _, b := range hosts {
+		definitions.Define("host", b.Name(), b.Attrs["count"], func(ctx *hcl.EvalContext) cty.Value { return l.hostValue(l.In(b, ctx)) })
+	}
+	l.globals = definitions.Context()
+
+	for _, b := range hosts {
+		l.hostGroups[b.Name()] = nil
+		for _, name := range namesIn(definitions.Value("host", b.Name())) {
+			l.hostIndex[name] = len(l.plan.Hosts)
+			l.hostNames = append(l.hostNames, name)
+			l.hostGroups[b.Name()] = append(l.hostGroups[b.Name()], len(l.plan.Hosts))
+			l.plan.Hosts = append(l.plan.Hosts, plan.Host{Name: name})
+		}
+	}
+}
+
+func namesIn(v cty.Value) (names []string) {
+	if name, ok := hcleval.HandleName(v); ok {
+		return []string{name}
+	}
+	if hcleval.IsSequence(v) {
+		for _, element := range v.Elements() {
+			names = append(names, namesIn(element)...)
+		}
+	}
+	return names
+}
+
+func (l *loader) hostValue(s hcleval.Scope) cty.Value {
+	one := func(name string, index int) cty.Value {
+		return cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(name), "index": cty.NumberIntVal(int64(index))})
+	}
+	before := s.Failures
+	if strings.ContainsAny(s.Name(), "[]") {
+		s.Errorf(s.At, "Invalid name", "A host's name cannot hold brackets. For several hosts, set count.")
+	}
+	count := hcleval.Get(s, "count", hcleval.Integer(0, plan.MaxHosts))
+	if l.hosts += count.Or(1); l.hosts > plan.MaxHosts {
+		s.Stopf(s.At, "Too many hosts", "A spec may have at most %d hosts.", plan.MaxHosts)
+	}
+	switch {
+	case s.Failures > before || s.Damaged:
+		return hcleval.Unknown
+	case !count.Given():
+		return one(s.Name(), 0)
+	case count.Value == 0:
+		return cty.ListValEmpty(hcleval.CountedHandle)
+	}
+	hosts := make([]cty.Value, count.Value)
+	for i := range hosts {
+		hosts[i] = one(fmt.Sprintf("%s[%d]", s.Name(), i), i)
+	}
+	return cty.ListVal(hosts)
+}
+
+// hostList parses a host, a counted host, or lists of these, into indexes of Plan.Hosts.
+func (l *loader) hostList(v cty.Value) ([]int, error) {
+	hosts, err := l.flattenHosts(v)
+	if host, found := hcleval.FirstRepeat(hosts); found {
+		return nil, fmt.Errorf("the host %s is named twice", l.plan.Hosts[host].Name)
+	}
+	return hosts, err
+}
+
+func (l *loader) flattenHosts(v cty.Value) ([]int, error) {
+	if hcleval.IsSequence(v) {
+		groups, err := hcleval.ListOf(l.flattenHosts)(v)
+		return slices.Concat(groups...), err
+	}
+	name, _ := hcleval.HandleName(v)
+	if index, ok := l.hostIndex[name]; ok && v.Type().Equals(hcleval.CountedHandle) {
+		return []int{index}, nil
+	}
+	return nil, expectedReference("host", v)
+}
+
+func (l *loader) profileReference(v cty.Value) (*hcleval.Block, error) {
+	if name, _ := hcleval.HandleName(v); l.profiles[name] != nil && v.Type().Equals(hcleval.ProfileHandle) {
+		return l.profiles[name], nil
+	}
+	return nil, expectedReference("profile", v)
+}
+
+func expectedReference(root string, v cty.Value) error {
+	name := "NAME"
+	if hcleval.IsString(v) {
+		name = hcleval.Shorten(v.AsString(), 40)
+	}
+	return hcleval.Expected(fmt.Sprintf("a reference such as %s.%s, with no quotes", root, name), v)
+}

@@ -1,0 +1,112 @@
+// Package blocks gives rdmactl's blocks their meaning, and so turns a spec into a plan.
+// Package hcleval evaluates the expressions, and package setting declares the attributes.
+// What is left for this one is how blocks and attributes bear on each other:
+//
+//	globals.go              host and profile, and the names that every expression can read
+//	lab.go, place.go        lab and place
+//	scenario.go, matrix.go  a scenario and its cases; target.go selects among them
+//	traffic.go, pairing.go  a workload, and who talks to whom
+//	end.go, connect.go      the settings at each end of a connection, and those that are unsafe
+//	fault.go, program.go, assert.go, compare.go  the other blocks of a scenario
+package blocks
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/plan"
+)
+
+// Options are the parts of a command line that shape a plan.
+type Options struct {
+	Paths   []string // files and directories; none means the current directory
+	Lab     string
+	Vars    []hcleval.Var // the last to set a variable wins
+	Targets []string      // scenario or case names; none selects every case
+
+	// Figures is usually nil, and assertions may then read the figures of a result. A
+	// program that calls Case.Check with figures of its own gives a JSON example of them
+	// here, with every figure present. An object whose only key is "*" takes any key.
+	Figures []byte
+}
+
+// loader holds the state of one call of Load.
+type loader struct {
+	*hcleval.Evaluator
+	plan plan.Plan
+
+	globals    *hcl.EvalContext
+	hostNames  []string
+	hostIndex  map[string]int
+	hostGroups map[string][]int // by the name in the host block
+	profiles   map[string]*hcleval.Block
+	figures    *hcleval.Shape
+
+	// Running totals, for the limits.
+	hosts, cases, traffic, flows int
+}
+
+// Load reads a spec and expands it into a plan.
+func Load(opts Options) (*plan.Plan, error) {
+	figures, err := shapeOfFigures(opts.Figures)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{
+		Evaluator: hcleval.New(), figures: figures,
+		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, profiles: map[string]*hcleval.Block{},
+	}
+	module, err := l.Read(hcleval.Sources{Paths: opts.Paths, Vars: opts.Vars}, fileSchema)
+	if err != nil {
+		return nil, err
+	}
+
+	labs := hcleval.Distinct(l.Evaluator, module.ChildrenOf("lab"))
+	chosen := l.chooseLab(labs, opts.Lab, module.Damaged)
+	l.defineLab()
+	l.defineGlobals(module)
+	l.ValidateVariables(module, l.globals)
+	l.readLabs(labs, chosen)
+	l.checkProfiles()
+	cases := l.expandAll(module)
+	l.ReportIdleAttributes()
+	l.selectCases(cases, opts.Targets)
+	if err := l.Err(); err != nil {
+		return nil, err
+	}
+
+	for i := range l.plan.Cases {
+		if err := layout.CheckLimits(&l.plan, &l.plan.Cases[i]); err != nil {
+			return nil, fmt.Errorf("the case %s is too large: %w", l.plan.Cases[i].Name, err)
+		}
+	}
+	l.plan.Warnings = l.Warnings
+	return &l.plan, nil
+}
+
+func (l *loader) expandAll(module *hcleval.Module) (cases []expandedCase) {
+	named := map[string]bool{}
+	for _, scenario := range hcleval.Distinct(l.Evaluator, module.ChildrenOf("scenario")) {
+		for _, c := range l.expand(scenario) {
+			if named[c.Name] {
+				l.Errorf(scenario.At, "Duplicate case", "Two cases would have the name %q. Change a matrix value or a scenario's name.", hcleval.Shorten(c.Name, 120))
+			}
+			cases, named[c.Name] = append(cases, c), true
+		}
+	}
+	return cases
+}
+
+// checkProfiles finds wrong values even in a profile that no traffic uses.
+func (l *loader) checkProfiles() {
+	l.UnknownsExpected = true
+	ctx := hcleval.WithNames(l.globals, map[string]cty.Value{"matrix": hcleval.Unknown})
+	for _, name := range hcleval.SortedKeys(l.profiles) {
+		newEndSettings().apply(l.In(l.profiles[name], ctx))
+	}
+	l.UnknownsExpected = false
+}

@@ -1,0 +1,27 @@
+package blocks
+
+import (
+	"slices"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+)
+
+// Names are what a command line can pick from a spec.
+type Names struct {
+	Scenarios, Labs []string
+}
+
+// ListNames finds them without evaluating anything.
+func ListNames(paths []string) Names {
+	names := Names{Labs: slices.Clone(undeclaredLabs)}
+	for _, b := range hcleval.Headers(paths, scenarioSchema, labSchema) {
+		list := &names.Scenarios
+		if b.Type == labSchema.Kind {
+			list = &names.Labs
+		}
+		if name := b.Labels[len(b.Labels)-1]; !slices.Contains(*list, name) {
+			*list = append(*list, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,100 @@
+// Package evidence holds what the controller learnt in a run. Package trial gathers it,
+// and packages figures and verdict draw their conclusions from it alone.
+package evidence
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/program"
+	"github.com/rdmactl/rdmactl/internal/traffic"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// Run is all that the controller learnt in one run of a case.
+type Run struct {
+	*layout.Layout
+	Devices   []verbs.Info          // by host
+	Connected [][]control.Connected // by host, then by its job's traffic
+	Lost      []*result.Failure     // by host; nil while its agent lives
+	Reports   []*control.Report     // by host; nil where the agent was lost
+	Programs  []Program
+
+	// What was seen while the traffic ran.
+	First    Samples       // from before the start
+	Last     Samples       // the latest
+	AtEnd    Samples       // when the traffic finished or failed
+	Ended    time.Duration // that moment, from the start
+	History  History
+	Stalled  []StalledFlow
+	Finished bool
+	TimedOut bool
+	Imposed  *result.Failure // by whoever ran the trial
+	Idle     []int64         // posts by the case's traffic once it was over; nil unless it all finished
+}
+
+// StalledFlow is a flow that had work pending and delivered nothing for stall_after.
+type StalledFlow struct {
+	layout.Flow
+	Traffic int // within the case
+}
+
+// Program is one of the case's programs in one run.
+type Program struct {
+	*plan.Program
+	Bound    program.Program // with its command and env settled
+	Launched bool
+	Quiet    time.Duration // since its last sign of life
+	Stalled  bool
+}
+
+// Finished reports whether the case need not wait for the program.
+func (p *Program) Finished(s Samples) bool {
+	sample, seen := s[p.Host].Programs[p.Name]
+	return sample.Exit != nil || seen && p.Service && (sample.Ready || p.Ready == "")
+}
+
+// FirstLoss is the failure of the first host whose agent was lost, or nil.
+func (r *Run) FirstLoss() *result.Failure { return cmp.Or(r.Lost...) }
+
+// EndReport is the final account of one end of a connection.
+func (r *Run) EndReport(e layout.EndRef) *traffic.EndReport {
+	return &r.Reports[e.Host].Traffic[e.Part].Ends[e.Connection]
+}
+
+// Latest is the last that was heard from a host. It is empty before the start.
+func (r *Run) Latest(host int) *control.Sample {
+	if report := r.Reports[host]; report != nil {
+		return &report.Sample
+	}
+	if r.Last == nil {
+		return new(control.Sample)
+	}
+	return &r.Last[host]
+}
+
+// FaultRecord is what a fault had done when its host was last heard from.
+func (r *Run) FaultRecord(ref layout.FaultRef) fault.Record {
+	if records := r.Latest(ref.Host).Faults; ref.Index < len(records) {
+		return records[ref.Index]
+	}
+	return fault.Record{}
+}
+
+// ProgramAddress is the address of a host that leads to the first other host with a program.
+func (r *Run) ProgramAddress(host int) verbs.Address {
+	device := r.Devices[host]
+	for i := range r.Case.Programs {
+		if peer := r.Case.Programs[i].Host; peer != host {
+			if local, _, err := verbs.ChooseRoute(device, r.Devices[peer]); err == nil {
+				return local
+			}
+		}
+	}
+	return device.Addresses[0]
+}

@@ -1,0 +1,319 @@
+package fault
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/timeline"
+	"github.com/rdmactl/rdmactl/msgr"
+)
+
+// maxSpans bounds the record of a fault that recurs.
+const maxSpans = 256
+
+// Machine is the part of a host that faults act on from outside its pollers.
+type Machine interface {
+	Impair(Impairment) error
+	// StartCommand also sees that the fault's stop runs if the agent is killed before StopCommand.
+	StartCommand(*Fault) error
+	StopCommand(*Fault) error
+}
+
+// Board starts and heals one host's faults, on whichever poller gets there
+// first. A nil board has no faults, and costs the data path one comparison.
+type Board struct {
+	machine Machine
+	changed func() // tells the pollers and the programs
+
+	// What the pollers read without the lock.
+	effects    atomic.Pointer[Effects]
+	nextChange atomic.Int64 // a time
+	deliveries atomic.Int64
+	watchFrom  atomic.Int64 // the count of deliveries from which one matters
+
+	mu       sync.Mutex
+	faults   []state
+	start    time.Duration // Never until the case starts
+	commands sync.WaitGroup
+}
+
+type state struct {
+	Fault
+	record  Record
+	active  bool
+	began   time.Duration
+	fireAt  time.Duration // Never while it waits for messages, or has fired for good
+	healAt  time.Duration
+	healed  time.Duration // Never unless it waits for a delivery, to time the recovery
+	inForce time.Duration
+	waiting bool          // for AfterMessages
+	command chan struct{} // closed when its latest command has ended
+}
+
+// NewBoard is nil if there are no faults. It calls changed when their effects or times change.
+func NewBoard(faults []Fault, m Machine, changed func()) *Board {
+	if len(faults) == 0 {
+		return nil
+	}
+	b := &Board{machine: m, changed: changed, start: msgr.Never}
+	for _, f := range faults {
+		b.faults = append(b.faults, state{
+			Fault: f, fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never, waiting: f.AfterMessages > 0,
+		})
+	}
+	b.effects.Store(new(Effects))
+	b.publish()
+	return b
+}
+
+// PausesReceiver reports whether the application must consume nothing now.
+func (b *Board) PausesReceiver() bool { return b != nil && b.effects.Load().Paused }
+
+// Effects are those in force. Each change gives a new pointer.
+func (b *Board) Effects() *Effects { return b.effects.Load() }
+
+// update runs change under the lock, then puts the new state into effect.
+func (b *Board) update(change func(f *state)) {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i := range b.faults {
+		change(&b.faults[i])
+	}
+	b.publish()
+}
+
+// Arm fires the faults that must be in force before any host's first post.
+// A kill waits for the start itself, or the case would have no figures to show it.
+func (b *Board) Arm(warmup, now time.Duration) {
+	b.update(func(f *state) {
+		if warmup == 0 && f.At == 0 && !f.waiting && Of(f.Kind).Traits().Target != Agent {
+			b.fire(f, now)
+			f.fireAt, f.healAt = msgr.Never, msgr.Never
+		}
+	})
+}
+
+// Begin sets the faults' clocks going. The warm-up lies between the two times.
+func (b *Board) Begin(start, measured time.Duration) {
+	b.update(func(f *state) {
+		b.start = start
+		switch {
+		case f.AfterMessages > 0:
+		case f.active:
+			f.schedule(start)
+		default:
+			f.fireAt = measured + f.At
+		}
+	})
+}
+
+// Tick makes the changes that are due, and says when the next one is.
+func (b *Board) Tick(now time.Duration) time.Duration {
+	if now >= time.Duration(b.nextChange.Load()) {
+		b.update(func(f *state) {
+			if now >= f.healAt {
+				b.heal(f, now)
+			}
+			if now >= f.fireAt {
+				b.fire(f, now)
+			}
+		})
+	}
+	return time.Duration(b.nextChange.Load())
+}
+
+// Delivered counts messages to or from this host, or a program's progress.
+func (b *Board) Delivered(n int64, now time.Duration) {
+	if b != nil {
+		b.countDeliveries(n, now)
+	}
+}
+
+func (b *Board) countDeliveries(n int64, now time.Duration) {
+	count := b.deliveries.Add(n)
+	if count < b.watchFrom.Load() {
+		return
+	}
+	b.update(func(f *state) {
+		if f.healed != msgr.Never {
+			if took := max(0, now-f.healed); f.record.Recovery == nil || took > *f.record.Recovery {
+				f.record.Recovery = &took
+			}
+			f.healed = msgr.Never
+		}
+		if f.waiting && count >= f.AfterMessages {
+			f.waiting = false
+			b.fire(f, now)
+		}
+	})
+}
+
+func (f *state) schedule(began time.Duration) {
+	f.began, f.fireAt, f.healAt = began, msgr.Never, msgr.Never
+	if f.Duration > 0 {
+		f.healAt = began + f.Duration
+	}
+	if f.Every > 0 {
+		f.fireAt = began + f.Every
+	}
+}
+
+func (b *Board) fire(f *state, now time.Duration) {
+	f.active = true
+	f.record.Fired++
+	f.schedule(now)
+	if len(f.Start) > 0 {
+		b.runCommand(f, b.machine.StartCommand)
+	}
+}
+
+func (b *Board) heal(f *state, now time.Duration) {
+	f.record.Spans = b.spans(f, now)
+	f.inForce += max(0, now-f.began)
+	f.active, f.healAt, f.healed = false, msgr.Never, min(f.healed, now)
+	if len(f.Stop) > 0 {
+		b.runCommand(f, b.machine.StopCommand)
+	}
+}
+
+// spans is the record's spans and, if the fault is in force, the current one.
+func (b *Board) spans(f *state, now time.Duration) []timeline.Span {
+	if !f.active || b.start == msgr.Never || len(f.record.Spans) == maxSpans {
+		return f.record.Spans
+	}
+	return append(slices.Clip(f.record.Spans), timeline.Span{From: max(0, f.began-b.start), To: max(0, now-b.start)})
+}
+
+// runCommand runs a fault's commands one after another, off the poller.
+func (b *Board) runCommand(f *state, run func(*Fault) error) {
+	previous, done := f.command, make(chan struct{})
+	f.command = done
+	b.commands.Go(func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		if err := run(&f.Fault); err != nil {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			f.fail(err)
+		}
+	})
+}
+
+func (f *state) fail(err error) {
+	if f.record.Error == "" {
+		f.record.Error = err.Error()
+	}
+}
+
+func (b *Board) publish() {
+	var effects Effects
+	nextChange, watchFrom := msgr.Never, int64(math.MaxInt64)
+	for i := range b.faults {
+		f := &b.faults[i]
+		nextChange = min(nextChange, f.fireAt, f.healAt)
+		if f.waiting {
+			watchFrom = min(watchFrom, f.AfterMessages)
+		}
+		if f.healed != msgr.Never {
+			watchFrom = 0
+		}
+		if f.active {
+			Of(f.Kind).Impose(&f.Fault, &effects)
+		}
+	}
+	b.watchFrom.Store(watchFrom)
+	rescheduled := b.nextChange.Swap(int64(nextChange)) != int64(nextChange)
+
+	before := *b.effects.Load()
+	if effects.Link != before.Link {
+		b.impair(effects.Link)
+	}
+	if effects != before {
+		b.effects.Store(&effects)
+	}
+	if effects != before || rescheduled {
+		b.changed()
+	}
+}
+
+func (b *Board) impair(link Impairment) {
+	if err := b.machine.Impair(link); err != nil {
+		b.blame(err, func(e *Effects) bool { return e.Link != Impairment{} })
+	}
+}
+
+// hasCaused reports whether a fault has fired, and has an effect of some sort.
+func (f *state) hasCaused(sort func(*Effects) bool) bool {
+	var alone Effects
+	Of(f.Kind).Impose(&f.Fault, &alone)
+	return f.record.Fired > 0 && sort(&alone)
+}
+
+// blame puts an error down to the faults that have had an effect of some sort.
+func (b *Board) blame(err error, sort func(*Effects) bool) {
+	for i := range b.faults {
+		if f := &b.faults[i]; f.hasCaused(sort) {
+			f.fail(err)
+		}
+	}
+}
+
+// BreakFailed records that a poller could not put its queue pairs in the error state.
+func (b *Board) BreakFailed(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.blame(err, func(e *Effects) bool { return e.Broken })
+}
+
+// Account is what a host's faults have done so far.
+type Account struct {
+	Records []Record // by fault
+	// Excused is the time spent under faults that heal by themselves.
+	Excused time.Duration
+	Fatal   bool // one that kills the agent has fired
+}
+
+// Account gives it at a time.
+func (b *Board) Account(now time.Duration) (a Account) {
+	if b == nil {
+		return a
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i := range b.faults {
+		f := &b.faults[i]
+		record := f.record
+		record.Spans = b.spans(f, now)
+		a.Records = append(a.Records, record)
+		a.Fatal = a.Fatal || f.hasCaused(func(e *Effects) bool { return e.Dead })
+		if f.Duration > 0 {
+			a.Excused += f.inForce
+			if f.active {
+				a.Excused += max(0, now-f.began)
+			}
+		}
+	}
+	return a
+}
+
+// Close heals whatever is in force, and waits for the commands.
+func (b *Board) Close(now time.Duration) {
+	if b == nil {
+		return
+	}
+	b.update(func(f *state) {
+		if f.active {
+			b.heal(f, now)
+		}
+		f.fireAt, f.waiting = msgr.Never, false
+	})
+	b.commands.Wait()
+}

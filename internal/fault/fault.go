@@ -1,0 +1,46 @@
+package fault
+
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/timeline"
+)
+
+// Fault is a disturbance that a host brings on itself during a case.
+type Fault struct {
+	Kind Kind
+	// It starts At a time after the warm-up or, if AfterMessages is above 0,
+	// once that many have been delivered to or from the host.
+	At            time.Duration
+	AfterMessages int64
+	Duration      time.Duration // 0 if it never heals
+	Every         time.Duration // from one start to the next; 0 if it does not recur
+
+	By          time.Duration // for delay and delay_completions
+	Ratio       float64       // for drop
+	Start, Stop []string      // for command
+}
+
+// Effects is what the faults in force ask of a host.
+type Effects struct {
+	Paused          bool // the application consumes nothing
+	Broken          bool // the queue pairs are in the error state
+	Dead            bool // the agent is to die
+	CompletionDelay time.Duration
+	Link            Impairment
+}
+
+// Impairment is the state of a host's link.
+type Impairment struct {
+	DropRatio float64
+	Delay     time.Duration
+}
+
+// Record is what a fault has done so far.
+type Record struct {
+	Fired int
+	Spans []timeline.Span // from the start: when it was in force, the first few times
+	// Recovery is the longest time from healing to the next delivery.
+	Recovery *time.Duration
+	Error    string // why it could not be applied or healed
+}

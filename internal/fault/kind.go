@@ -1,0 +1,102 @@
+// Package fault has the disturbances that a host can bring on itself, one file for
+// each kind, and the Board that starts and heals them on time.
+//
+// No other package tests which kind a fault is. It asks for the Traits, or reads
+// the Effects. To add a kind, write its file and add it to the list below.
+package fault
+
+import (
+	"fmt"
+	"slices"
+)
+
+// all is in the order in which the manual lists them.
+var all = []Behaviour{pauseReceiver{}, delayCompletions{}, drop{}, delay{}, linkDown{}, qpError{}, killAgent{}, command{}}
+
+// Behaviour is what one kind of fault is and does.
+type Behaviour interface {
+	Traits() Traits
+	// Unfelt says why nothing on a host would feel the fault, or "" if something would.
+	Unfelt(on Host) string
+	// Impose adds a fault that is in force to a host's effects.
+	Impose(*Fault, *Effects)
+}
+
+// Traits are the fixed facts about a kind of fault.
+type Traits struct {
+	Kind   Kind
+	Target Target
+	// Needs and Takes name the attributes of a fault block that are only for some
+	// kinds: those that this one requires, and those that it allows.
+	Needs, Takes []string
+	// HealedBy is the attribute, if any, that a fault with a duration needs.
+	HealedBy string
+	// ForGood says that it neither heals nor recurs.
+	ForGood bool
+}
+
+// Target is what a fault acts on. A lab may have no way to reach it.
+type Target uint8
+
+// The targets.
+const (
+	Application Target = iota + 1
+	Queues             // those of the host's traffic, not of its programs
+	Link
+	Agent
+	Anything // a command may act on any host or link
+)
+
+// Host is what a case puts on the host of a fault.
+type Host struct {
+	Name                   string
+	HasTraffic, HasProgram bool
+	Consumes               bool // its traffic hands messages or replies to its application
+}
+
+// Kind is the label of a fault block.
+type Kind string
+
+// Kinds lists them.
+func Kinds() (kinds []Kind) {
+	for _, b := range all {
+		kinds = append(kinds, b.Traits().Kind)
+	}
+	return kinds
+}
+
+// Of finds a kind's behaviour. A kind that is not in the list does nothing.
+func Of(kind Kind) Behaviour {
+	for _, b := range all {
+		if b.Traits().Kind == kind {
+			return b
+		}
+	}
+	return inert{}
+}
+
+// Taking lists the kinds that need or allow an attribute which is only for some.
+func Taking(attribute string) []Kind {
+	return slices.DeleteFunc(Kinds(), func(kind Kind) bool {
+		t := Of(kind).Traits()
+		return !slices.Contains(t.Needs, attribute) && !slices.Contains(t.Takes, attribute)
+	})
+}
+
+// inert can come only from a plan that a Go program has built or changed.
+type inert struct{ alwaysFelt }
+
+func (inert) Traits() Traits          { return Traits{} }
+func (inert) Impose(*Fault, *Effects) {}
+
+type alwaysFelt struct{}
+
+func (alwaysFelt) Unfelt(Host) string { return "" }
+
+// unfeltByPrograms is Unfelt for a fault whose target is the Queues.
+func unfeltByPrograms(kind Kind, on Host) string {
+	if on.HasProgram && !on.HasTraffic {
+		return fmt.Sprintf("A %s fault cannot reach a program's queues, and %s has no traffic.", kind, on.Name)
+	}
+	return ""
+}

@@ -1,0 +1,68 @@
+// Package figures turns the evidence of a run into the figures of a result, and
+// those of several runs into their medians.
+package figures
+
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/counters"
+	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// SetupModel gives the time that a connection manager would take, on a lab that does not run it.
+type SetupModel func(msgr.Manager) (d time.Duration, modelled bool)
+
+// Fill puts the figures of a run that began into maps that are empty.
+func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
+	for i := range r.Jobs {
+		run.Hosts[r.Name(i)] = hostFigures(r, i)
+	}
+	for i, ref := range r.Faults {
+		record := r.FaultRecord(ref)
+		f := result.Fault{Kind: string(r.Case.Faults[i].Kind), Host: r.Name(ref.Host), Fired: record.Fired, Spans: []result.Span{}}
+		if record.Recovery != nil {
+			f.RecoveryNS = new(int64(*record.Recovery))
+		}
+		for _, span := range record.Spans {
+			f.Spans = append(f.Spans, result.Span{FromNS: int64(span.From), ToNS: int64(span.To)})
+		}
+		run.Faults = append(run.Faults, f)
+	}
+	for i := range r.Programs {
+		run.Program[r.Programs[i].Name] = programFigures(r, &r.Programs[i])
+	}
+	for i := range r.Case.Traffic {
+		if run.Traffic[r.Case.Traffic[i].Name], err = trafficFigures(r, i, model); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hostFigures(r *evidence.Run, host int) *result.Host {
+	report, device := r.Reports[host], r.Devices[host]
+	if report == nil {
+		return nil
+	}
+	counted := func(value uint64, ok bool) *uint64 {
+		if !ok {
+			return nil
+		}
+		return &value
+	}
+	h := &result.Host{
+		Kernel: report.Sample.Kernel, Device: device.Name, Port: device.Port, Address: r.ProgramAddress(host).String(), Counters: report.Counters,
+		RNREvents:   counted(counters.RNREvents(report.Counters)),
+		Retransmits: counted(counters.Retransmits(report.Counters)),
+		PauseFrames: counted(counters.PauseFrames(report.Counters)),
+	}
+	if parts := r.Jobs[host].Traffic; len(parts) > 0 {
+		h.Address = parts[0].Connections[0].Path.Local.String()
+	}
+	if before, after := r.First[host].CPU, r.AtEnd[host].CPU; before != nil && after != nil {
+		h.CPUNS, h.LongestPauseNS = new(int64(*after-*before)), new(int64(report.Sample.LongestPause))
+	}
+	return h
+}

@@ -1,0 +1,125 @@
+package hcleval
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Definitions are named values that may read each other, such as locals. Each is
+// evaluated when another first needs it.
+type Definitions struct {
+	*Evaluator
+	ctx   *hcl.EvalContext
+	roots map[string]map[string]*definition // as in "local", and then NAME
+	stack []string
+}
+
+type definition struct {
+	reads         *Attribute // nil if it depends on nothing
+	compute       func(*hcl.EvalContext) cty.Value
+	value         cty.Value
+	started, done bool
+}
+
+const localRoot = "local"
+
+// Definitions starts with a module's locals. More may be added under the other roots.
+func (ev *Evaluator) Definitions(m *Module, ctx *hcl.EvalContext, others ...string) *Definitions {
+	d := &Definitions{Evaluator: ev, ctx: ctx, roots: map[string]map[string]*definition{localRoot: {}}}
+	for _, root := range others {
+		d.roots[root] = map[string]*definition{}
+	}
+	for _, b := range m.ChildrenOf(LocalsSchema.Kind) {
+		for _, attr := range b.AttrsInOrder() {
+			if earlier := d.roots[localRoot][attr.Name]; earlier != nil {
+				ev.duplicate(attr.At, earlier.reads.At, localRoot, attr.Name)
+				continue
+			}
+			d.Define(localRoot, attr.Name, attr, func(ctx *hcl.EvalContext) cty.Value { return ev.Eval(attr.Expr, ctx) })
+		}
+	}
+	return d
+}
+
+// Define adds ROOT.NAME. compute is given the definitions that an attribute reads, which may be nil.
+func (d *Definitions) Define(root, name string, reads *Attribute, compute func(*hcl.EvalContext) cty.Value) {
+	d.roots[root][name] = &definition{reads: reads, compute: compute}
+}
+
+// Context evaluates them all, the locals first.
+func (d *Definitions) Context() *hcl.EvalContext {
+	names := map[string]cty.Value{localRoot: d.all(localRoot)}
+	for _, root := range SortedKeys(d.roots) {
+		names[root] = d.all(root)
+	}
+	return WithNames(d.ctx, names)
+}
+
+func (d *Definitions) all(root string) cty.Value {
+	values := map[string]cty.Value{}
+	for _, name := range SortedKeys(d.roots[root]) {
+		values[name] = d.Value(root, name)
+	}
+	return cty.ObjectVal(values)
+}
+
+// Value is that of one definition.
+func (d *Definitions) Value(root, name string) cty.Value {
+	def, path := d.roots[root][name], root+"."+name
+	switch {
+	case def.done:
+		return def.value
+	case d.Stopped:
+		return Unknown
+	case def.started:
+		cycle := d.stack[slices.Index(d.stack, path):]
+		d.Errorf(def.reads.At, "Cycle", "These depend on each other: %s -> %s.", strings.Join(cycle, " -> "), path)
+		return Unknown
+	}
+	def.started, d.stack = true, append(d.stack, path)
+	ctx := d.ctx
+	if def.reads != nil {
+		ctx = WithNames(ctx, d.dependencies(def.reads))
+	}
+	def.value = def.compute(ctx)
+	def.done, d.stack = true, d.stack[:len(d.stack)-1]
+	return def.value
+}
+
+// dependencies resolves just the definitions that an attribute reads.
+func (d *Definitions) dependencies(attr *Attribute) map[string]cty.Value {
+	read := map[string]map[string]cty.Value{}
+	for root := range d.roots {
+		read[root] = map[string]cty.Value{}
+	}
+	for _, path := range attr.Expr.Variables() {
+		root := path.RootName()
+		if read[root] == nil || !d.Spend(1, attr.At) {
+			continue
+		}
+		name, named := "", false
+		if len(path) > 1 {
+			name, named = StepName(path[1])
+		}
+		switch {
+		case !named:
+			d.Spend(len(d.roots[root]), attr.At)
+			maps.Copy(read[root], d.all(root).AsValueMap())
+		case d.roots[root][name] == nil:
+			d.Spend(len(d.roots[root])*errorWork, attr.At)
+			d.Add(unknownName(path[1].SourceRange(), root, name, SortedKeys(d.roots[root])))
+			read[root][name] = Unknown
+		default:
+			read[root][name] = d.Value(root, name)
+		}
+	}
+	names := map[string]cty.Value{}
+	for root, values := range read {
+		names[root] = cty.ObjectVal(values)
+	}
+	return names
+}

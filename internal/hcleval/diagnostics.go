@@ -1,0 +1,172 @@
+package hcleval
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/hashicorp/hcl/v2"
+)
+
+const (
+	maxErrors    = 100
+	maxLineShown = 400
+)
+
+// Report collects what is wrong with a spec, so that one pass finds it all.
+type Report struct {
+	files    map[string]*hcl.File
+	Errors   hcl.Diagnostics
+	Warnings []string
+	seen     map[finding]bool
+
+	// Failures counts repeated and muted errors too. Checks that relate several
+	// values stand back if it rose while those were read.
+	Failures int
+	Muted    bool   // while reading what will not run
+	InCase   string // the matrix case being read, if any
+	Stopped  bool   // a limit was passed, so nothing more is evaluated
+}
+
+// finding identifies a mistake, which is reported once however many cases repeat it.
+type finding struct {
+	At   hcl.Range
+	what string
+}
+
+func newReport() *Report {
+	return &Report{files: map[string]*hcl.File{}, seen: map[finding]bool{}}
+}
+
+// Nowhere is the place of a mistake that is not in a file.
+var Nowhere hcl.Range
+
+func Diagnostic(at hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
+	d := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...)}
+	if at != Nowhere {
+		d.Subject = &at
+	}
+	return d
+}
+
+func (r *Report) Errorf(at hcl.Range, summary, format string, args ...any) {
+	r.Add(Diagnostic(at, summary, format, args...))
+}
+
+// Stopf reports a limit that was passed, and ends the evaluation.
+func (r *Report) Stopf(at hcl.Range, summary, format string, args ...any) {
+	r.Failures++
+	if !r.Stopped {
+		r.Errors = append(r.Errors, Diagnostic(at, summary, format, args...))
+	}
+	r.Stopped = true
+}
+
+func (r *Report) Add(diags ...*hcl.Diagnostic) {
+	for _, d := range diags {
+		r.Failures++
+		key := finding{what: d.Detail}
+		if d.Subject != nil {
+			key = finding{*d.Subject, d.Summary}
+		}
+		if !r.isNew(key) {
+			continue
+		}
+		if r.InCase != "" {
+			d.Detail += fmt.Sprintf(" (In case %s.)", r.InCase)
+		}
+		r.Errors = append(r.Errors, d)
+		r.Stopped = len(r.Errors) == maxErrors
+	}
+}
+
+func (r *Report) Warnf(at hcl.Range, format string, args ...any) {
+	if r.isNew(finding{at, format}) {
+		r.Warnings = append(r.Warnings, Place(at)+": "+fmt.Sprintf(format, args...))
+	}
+}
+
+func (r *Report) isNew(f finding) bool {
+	if r.Muted || r.Stopped || r.seen[f] {
+		return false
+	}
+	r.seen[f] = true
+	return true
+}
+
+// Err renders the errors in the order of their places, or returns nil if there are none.
+func (r *Report) Err() error {
+	if len(r.Errors) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(r.Errors, func(a, b *hcl.Diagnostic) int {
+		return compareRanges(*cmp.Or(a.Subject, &Nowhere), *cmp.Or(b.Subject, &Nowhere))
+	})
+	var rendered, text strings.Builder
+	if err := hcl.NewDiagnosticTextWriter(&rendered, r.files, 0, false).WriteDiagnostics(r.Errors); err != nil {
+		return err
+	}
+	for line := range strings.SplitSeq(rendered.String(), "\n") {
+		text.WriteString(Shorten(line, maxLineShown) + "\n")
+	}
+	message := strings.TrimSpace(text.String())
+	if len(r.Errors) == maxErrors {
+		message += fmt.Sprintf("\n\nThe check stopped after %d errors.", maxErrors)
+	}
+	return errors.New(message)
+}
+
+func compareRanges(a, b hcl.Range) int {
+	return cmp.Or(cmp.Compare(a.Filename, b.Filename), cmp.Compare(a.Start.Byte, b.Start.Byte))
+}
+
+func Place(at hcl.Range) string { return fmt.Sprintf("%s:%d", at.Filename, at.Start.Line) }
+
+func Shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "..."
+}
+
+// Suggest returns a sentence, with a space before it, that names the nearest
+// choice, or else lists the choices if they are few.
+func Suggest[S ~string](name string, choices []S) string {
+	name = strings.ToLower(Shorten(name, 100))
+	nearest, least := -1, max(2, len(name)/3)+1
+	for i, choice := range choices {
+		if d := levenshtein.Distance(name, strings.ToLower(Shorten(string(choice), 100)), nil); d < least {
+			nearest, least = i, d
+		}
+	}
+	if nearest < 0 && len(name) >= 3 {
+		nearest = slices.IndexFunc(choices, func(c S) bool { return strings.HasPrefix(string(c), name) })
+	}
+	switch {
+	case nearest >= 0:
+		return fmt.Sprintf(" Did you mean %q?", choices[nearest])
+	case len(choices) == 0 || len(choices) > 20:
+		return ""
+	}
+	return " The choices are " + QuoteAll(choices) + "."
+}
+
+func QuoteAll[S ~string](names []S) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(string(name))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// source returns the text of a range.
+func (r *Report) source(at hcl.Range) string {
+	if file := r.files[at.Filename]; file != nil {
+		return string(at.SliceBytes(file.Bytes))
+	}
+	return ""
+}

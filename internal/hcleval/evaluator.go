@@ -1,0 +1,135 @@
+// Package hcleval reads and evaluates HCL as Terraform does, within limits on its work.
+// It knows no scenario, traffic or lab: what those blocks mean is in package blocks.
+//
+//	files.go, syntax.go           find, decode and parse the files
+//	schema.go, block.go           check a block's structure
+//	scope.go, values.go           evaluate an attribute into a Go value, and expand dynamic blocks
+//	variables.go, definitions.go  variables, and locals in the order that their references demand
+//	functions.go                  the functions
+//	meter.go, prepaid.go, numbers.go  bound the work of evaluation
+//	assert.go, shape.go, watch.go     conditions on figures that only a run can give
+//	diagnostics.go, effects.go    collect every mistake, and the attributes that did nothing
+package hcleval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Evaluator holds the state of one reading of a spec.
+type Evaluator struct {
+	*Report
+	// UnknownsExpected is set while a block is read without all the names that it may use.
+	UnknownsExpected bool
+
+	meter     *meter
+	effects   effects
+	constants *hcl.EvalContext
+	bytesRead int
+}
+
+// New makes an evaluator that has the functions, and no names.
+func New() *Evaluator {
+	m := &meter{left: maxWork}
+	return &Evaluator{
+		Report: newReport(), meter: m, effects: effects{},
+		constants: &hcl.EvalContext{Functions: functions(m), Variables: map[string]cty.Value{}},
+	}
+}
+
+// DefineConstant gives a name that every expression can read, even a variable's default.
+func (ev *Evaluator) DefineConstant(name string, value cty.Value) {
+	ev.constants.Variables[name] = value
+}
+
+// FunctionNames lists the functions that expressions can call.
+func FunctionNames() []string { return SortedKeys(functions(nil)) }
+
+// Sources are where a spec and the values of its variables come from.
+type Sources struct {
+	Paths []string // files and directories; none means the current directory
+	Vars  []Var    // the last to set a variable wins
+}
+
+// Var is a -var or a -var-file.
+type Var struct {
+	Assignment string // NAME=VALUE; read only if File is empty
+	File       string
+}
+
+func (s *Sources) varFiles() (paths []string) {
+	for _, v := range s.Vars {
+		if v.File != "" {
+			paths = append(paths, v.File)
+		}
+	}
+	return paths
+}
+
+// Module is a spec's files, checked against a schema and not yet evaluated.
+type Module struct {
+	*Block // has the top-level blocks of all the files
+
+	sources   Sources
+	varFiles  []hcl.Body // the weakest first
+	variables []*Block
+}
+
+// Read finds and parses the files. It returns an error if one is broken, since what
+// that declares would be missed everywhere.
+func (ev *Evaluator) Read(sources Sources, schema *Schema) (*Module, error) {
+	specPaths, varPaths := ev.findFiles(sources)
+	specFiles := ev.parseFiles(specPaths)
+	m := &Module{Block: &Block{Schema: schema}, sources: sources, varFiles: ev.parseFiles(varPaths)}
+	if err := ev.Err(); err != nil {
+		return nil, err
+	}
+	for _, body := range specFiles {
+		file := ev.readBlock(body, schema, Nowhere)
+		m.Children = append(m.Children, file.Children...)
+		m.Damaged = m.Damaged || file.Damaged
+	}
+	m.variables = Distinct(ev, m.ChildrenOf(VariableSchema.Kind))
+	return m, nil
+}
+
+// Headers finds the top-level blocks of some kinds, and passes over whatever is wrong.
+func Headers(paths []string, schemas ...*Schema) (found hcl.Blocks) {
+	var want hcl.BodySchema
+	for _, s := range schemas {
+		want.Blocks = append(want.Blocks, hcl.BlockHeaderSchema{Type: s.Kind, LabelNames: s.Labels})
+	}
+	ev := New()
+	files, _ := ev.findFiles(Sources{Paths: paths})
+	for _, body := range ev.parseFiles(files) {
+		content, _, _ := body.PartialContent(&want)
+		found = append(found, content.Blocks...)
+	}
+	return found
+}
+
+// Eval evaluates an expression. What fails is unknown, and so is whatever
+// depends on it, which keeps one mistake from being reported many times.
+func (ev *Evaluator) Eval(expr hcl.Expression, ctx *hcl.EvalContext) cty.Value {
+	if ev.Stopped {
+		return Unknown
+	}
+	value, diags := ev.meter.evaluate(expr, ctx)
+	ev.Add(diags...)
+	if !ev.Spend(0, expr.Range()) || diags.HasErrors() {
+		return Unknown
+	}
+	return value
+}
+
+// Spend charges for work outside expressions, and reports whether to go on.
+func (ev *Evaluator) Spend(work int, at hcl.Range) bool {
+	m := ev.meter
+	if m.left -= work; m.left < 0 && m.err == nil {
+		m.err = errTooMuchWork
+	}
+	if m.err != nil {
+		ev.Stopf(at, "Expression too large", "A limit is passed here: %v.", m.err)
+	}
+	return !ev.Stopped
+}

@@ -1,0 +1,27 @@
+package hcleval
+
+import "github.com/zclconf/go-cty/cty"
+
+// A handle is the value that stands for a block in an expression. It prints as the block's name.
+var (
+	// CountedHandle is the type for a block that may have a count, and so has an index.
+	CountedHandle = cty.Object(map[string]cty.Type{"name": cty.String, "index": cty.Number})
+	// ProfileHandle is the type for a block of settings, which shows nothing of itself.
+	ProfileHandle = cty.Object(map[string]cty.Type{"profile_name": cty.String})
+)
+
+// HandleName returns the name of the block that a value stands for.
+func HandleName(v cty.Value) (string, bool) {
+	name := Unknown
+	switch {
+	case !IsPresent(v):
+	case v.Type().Equals(CountedHandle):
+		name = v.GetAttr("name")
+	case v.Type().Equals(ProfileHandle):
+		name = v.GetAttr("profile_name")
+	}
+	if !IsString(name) {
+		return "", false
+	}
+	return name.AsString(), true
+}

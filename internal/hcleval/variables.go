@@ -1,0 +1,205 @@
+package hcleval
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+const envPrefix = "RDMACTL_VAR_"
+
+type variable struct {
+	*Block
+	constraint cty.Type
+	defaults   *typeexpr.Defaults // of optional attributes
+	nullable   bool
+	fallback   *input // its default
+	input      *input // the strongest value given so far
+}
+
+// input is a value for a variable: a file's expression, or text from outside.
+type input struct {
+	origin string
+	Attr   *Attribute
+	text   string
+}
+
+// Variables settles each variable, and returns a context that has them. From weakest to
+// strongest, a value comes from the default, the environment, the automatic files, and
+// the flags in order.
+func (ev *Evaluator) Variables(m *Module) *hcl.EvalContext {
+	variables := map[string]*variable{}
+	for _, b := range m.variables {
+		variables[b.Name()] = ev.declare(b)
+	}
+	automatic := len(m.varFiles) - len(m.sources.varFiles())
+	for _, body := range m.varFiles[:automatic] {
+		ev.readVarFile(variables, body)
+	}
+	named := m.varFiles[automatic:]
+	for _, v := range m.sources.Vars {
+		if v.File == "" {
+			ev.readVarFlag(variables, v.Assignment)
+		} else {
+			ev.readVarFile(variables, named[0])
+			named = named[1:]
+		}
+	}
+	values := map[string]cty.Value{}
+	for _, name := range SortedKeys(variables) {
+		values[name] = ev.settle(variables[name])
+	}
+	return WithNames(ev.constants, map[string]cty.Value{"var": cty.ObjectVal(values)})
+}
+
+func (ev *Evaluator) readVarFile(variables map[string]*variable, body hcl.Body) {
+	names := SortedKeys(variables)
+	for _, attr := range ev.readBlock(body, &Schema{Freeform: true}, Nowhere).AttrsInOrder() {
+		if v := variables[attr.Name]; v != nil {
+			v.input = &input{origin: "The value", Attr: attr}
+		} else {
+			ev.Warnf(attr.At, "the spec has no variable %q, so this value is not used.%s", attr.Name, Suggest(attr.Name, names))
+		}
+	}
+}
+
+func (ev *Evaluator) readVarFlag(variables map[string]*variable, flag string) {
+	name, value, ok := strings.Cut(flag, "=")
+	name = cty.NormalizeString(strings.TrimSpace(name))
+	switch v := variables[name]; {
+	case !ok:
+		ev.Errorf(Nowhere, "Invalid -var", "-var %q has no equals sign. Write -var NAME=VALUE.", flag)
+	case v == nil:
+		ev.Errorf(Nowhere, "Unknown variable", "-var sets %q, which the spec does not declare.%s", name, Suggest(name, SortedKeys(variables)))
+	default:
+		v.input = &input{origin: "-var " + name, text: value}
+	}
+}
+
+func (ev *Evaluator) declare(b *Block) *variable {
+	s := Scope{ev, b, ev.constants}
+	Get(s, "description", Text)
+	v := &variable{Block: b, constraint: cty.DynamicPseudoType, nullable: Get(s, "nullable", Boolean).Or(true)}
+	if attr := b.Attrs["type"]; attr != nil && ev.isPlainType(attr) {
+		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.raw)
+		if ev.Add(diags...); !diags.HasErrors() {
+			v.constraint, v.defaults = constraint, defaults
+		}
+	}
+	if attr := b.Attrs["default"]; attr != nil {
+		v.fallback = &input{origin: "The default", Attr: attr}
+	}
+	if value, ok := os.LookupEnv(envPrefix + b.Name()); ok {
+		v.input = &input{origin: envPrefix + b.Name(), text: value}
+	}
+	return v
+}
+
+// isPlainType screens a type, since typeexpr parses and evaluates it outside the meter.
+func (ev *Evaluator) isPlainType(attr *Attribute) bool {
+	at := attr.raw.Range()
+	src := ev.source(at)
+	if isJSON(at.Filename) {
+		quoted, _ := attr.raw.Value(nil) // typeexpr reports what is not a string
+		src = Describe(quoted)
+	}
+	tokens, _ := hclsyntax.LexExpression([]byte(src), at.Filename, at.Start)
+	diags := screen(tokens, nil)
+	if slices.ContainsFunc(tokens, func(t hclsyntax.Token) bool { return t.Type == hclsyntax.TokenIdent && string(t.Bytes) == "for" }) {
+		diags = append(diags, Diagnostic(at, "Invalid type", "A type cannot hold a for expression."))
+	}
+	ev.Add(diags...)
+	return diags == nil
+}
+
+func (ev *Evaluator) settle(v *variable) cty.Value {
+	value := cty.NullVal(v.constraint)
+	if v.fallback != nil {
+		value = ev.convertInput(v, v.fallback, ev.Eval(v.fallback.Attr.Expr, ev.constants))
+	}
+	if v.input != nil {
+		if given := ev.convertInput(v, v.input, ev.inputValue(v, value)); v.nullable || !given.IsNull() {
+			value = given
+		}
+	}
+	if value.IsNull() && (!v.nullable || v.input == nil && v.fallback == nil) {
+		ev.Errorf(v.At, "No value for variable", "Give %[1]q a default, or set it with -var %[1]s=VALUE, a -var-file or %[2]s%[1]s.", v.Name(), envPrefix)
+		return Unknown
+	}
+	return value
+}
+
+// inputValue evaluates the strongest input. Text is taken literally unless the
+// variable's type, or failing that its default, asks for more than a string.
+func (ev *Evaluator) inputValue(v *variable, fallback cty.Value) cty.Value {
+	in := v.input
+	if in.Attr != nil {
+		return ev.Eval(in.Attr.Expr, ev.constants)
+	}
+	literal := cty.StringVal(in.text)
+	if v.Attrs["type"] == nil && (!IsPresent(fallback) || fallback.Type().IsPrimitiveType()) {
+		if like, err := convert.Convert(literal, fallback.Type()); err == nil {
+			return like
+		}
+		return literal
+	}
+	if v.constraint.IsPrimitiveType() {
+		return literal
+	}
+	name, src := "<"+in.origin+">", []byte(in.text)
+	ev.files[name] = &hcl.File{Bytes: src}
+	diags := screen(hclsyntax.LexExpression(src, name, hcl.InitialPos))
+	if diags == nil {
+		var expr hclsyntax.Expression
+		if expr, diags = hclsyntax.ParseExpression(src, name, hcl.InitialPos); !diags.HasErrors() {
+			return ev.Eval(ev.meter.wrap(expr), ev.constants)
+		}
+	}
+	ev.Add(diags...)
+	return Unknown
+}
+
+func (ev *Evaluator) convertInput(v *variable, in *input, value cty.Value) cty.Value {
+	if v.constraint != cty.DynamicPseudoType {
+		// Converting costs what it does in a function's argument.
+		argument := ev.meter.wrap(&hclsyntax.LiteralValueExpr{Val: value, SrcRange: v.At})
+		argument.use, argument.becomes = converted, v.constraint
+		value = ev.Eval(argument, nil)
+	}
+	if v.defaults != nil && !value.IsNull() {
+		value = v.defaults.Apply(value)
+	}
+	converted, err := convert.Convert(value, v.constraint)
+	if err == nil {
+		return converted
+	}
+	at := v.At
+	if in.Attr != nil {
+		at = in.Attr.At
+	}
+	if v.constraint == cty.Number && IsString(value) {
+		_, err = ToNumber(value)
+	}
+	ev.Errorf(at, "Invalid value for variable", "%s does not suit %q, whose type is %s: %v.", in.origin, v.Name(), typeexpr.TypeString(v.constraint), err)
+	return Unknown
+}
+
+// ValidateVariables checks their validation blocks, which can read every global name.
+func (ev *Evaluator) ValidateVariables(m *Module, globals *hcl.EvalContext) {
+	for _, b := range m.variables {
+		for _, rule := range ev.In(b, globals).Nested("validation") {
+			holds, message := Need(rule, "condition", Boolean), Need(rule, "error_message", Text)
+			if holds.Given() && !holds.Value {
+				d := Diagnostic(holds.Attr.At, "Invalid value for variable", "%s", message.Value)
+				d.Expression, d.EvalContext = holds.Attr.Expr, rule.Ctx
+				ev.Add(d)
+			}
+		}
+	}
+}

@@ -1,0 +1,347 @@
+// Package host is the agent on one host. It answers the controller's calls, opens
+// the device, and drives the host's traffic, faults and programs.
+//
+// The same host runs on two platforms. A process (process.go) has a thread for each
+// poller, and the simulator (simulated.go) steps them all in virtual time.
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/program"
+	"github.com/rdmactl/rdmactl/internal/trace"
+	"github.com/rdmactl/rdmactl/internal/traffic"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// maxEvents bounds the asynchronous events that a case keeps.
+const maxEvents = 64
+
+// host is the Agent behind both a real process and a simulated one.
+type host struct {
+	platform platform
+	setup    control.Setup
+	device   verbs.Device
+	trace    *traceBuffer // nil unless the device is traced
+	run      *caseRun     // nil between cases
+	// doomed says that the controller has been told of a kill_agent fault. The
+	// agent dies at the next call, so that the result can show that it fired.
+	doomed bool
+}
+
+// caseRun is one run of a case on this host.
+type caseRun struct {
+	job      control.Job
+	traffic  []*traffic.Run
+	programs program.Set
+	faults   *fault.Board
+	pollers  []*poller
+	drivers  atomic.Pointer[[]driver] // by poller
+	counters verbs.Counters           // at Arm
+	events   []verbs.Event
+	start    time.Duration
+	stopped  time.Duration // Never until then
+}
+
+func (r *caseRun) running() []driver {
+	if drivers := r.drivers.Load(); drivers != nil {
+		return *drivers
+	}
+	return nil
+}
+
+func (r *caseRun) wake() {
+	for _, d := range r.running() {
+		d.wake()
+	}
+}
+
+func (r *caseRun) faultsChanged() {
+	r.programs.Pause(r.faults.PausesReceiver())
+	r.wake()
+}
+
+func (h *host) Open(_ context.Context, setup control.Setup) (info verbs.Info, err error) {
+	if h.device != nil {
+		return info, errors.New("the device is already open")
+	}
+	wrap, err := lookupWrapper(setup.Wrapper)
+	if err != nil {
+		return info, err
+	}
+	device, err := h.platform.open(setup)
+	if err != nil {
+		return info, err
+	}
+	h.device = wrap(setup.Host, device)
+	if setup.Trace {
+		h.trace = &traceBuffer{host: setup.Host}
+		h.device, h.trace.log = trace.Wrap(h.device, h.platform.now)
+		h.platform.keepDraining(h.trace.drain)
+	}
+	h.setup = setup
+	return h.device.Info(), nil
+}
+
+// current is the case that a call is about.
+func (h *host) current() (*caseRun, error) {
+	if h.doomed {
+		_ = h.release() // nobody is left to tell
+		h.platform.die()
+		return nil, fmt.Errorf("%w: its process was killed", control.ErrLost)
+	}
+	if h.run == nil {
+		return nil, errors.New("no case is prepared")
+	}
+	return h.run, nil
+}
+
+func (h *host) Prepare(_ context.Context, job control.Job) (control.Offers, error) {
+	if h.device == nil || h.run != nil {
+		return nil, errors.New("the agent is not ready for a case")
+	}
+	r := &caseRun{job: job, stopped: msgr.Never}
+	r.faults = fault.NewBoard(job.Faults, h.platform, r.faultsChanged)
+	h.run = r
+	offers := make(control.Offers, len(job.Traffic))
+	for i := range job.Traffic {
+		t := traffic.NewRun(&r.job.Traffic[i], r.faults)
+		r.traffic = append(r.traffic, t)
+		err := t.Allocate(h.device, job.Seed)
+		if err == nil {
+			offers[i], err = t.Offer(h.device, h.platform.manager(t.Connections[0].Local.QP.Connect), job.Run, job.Seed)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("traffic %q: %w", t.Name, err)
+		}
+	}
+	return offers, nil
+}
+
+// Connect takes the traffics in the case's order, as every host does, so no two
+// hosts wait for each other.
+func (h *host) Connect(ctx context.Context, offers control.Offers) ([]control.Connected, error) {
+	r, err := h.current()
+	if err != nil {
+		return nil, err
+	}
+	if len(offers) != len(r.traffic) {
+		return nil, fmt.Errorf("offers came for %d traffics of %d", len(offers), len(r.traffic))
+	}
+	connected := make([]control.Connected, len(r.traffic))
+	errs := make([]error, len(r.traffic))
+	connect := func(i int) {
+		t, began := r.traffic[i], h.platform.now()
+		err := t.Connect(ctx, offers[i])
+		connected[i].Took = h.platform.now() - began
+		if err == nil {
+			connected[i].QPs, err = t.QueuePairs()
+		}
+		if err != nil {
+			errs[i] = fmt.Errorf("traffic %q: %w", t.Name, err)
+		}
+	}
+	// The parts of one traffic go at once, since a peer may have parted it otherwise.
+	var parts sync.WaitGroup
+	for i, t := range r.traffic {
+		if i+1 < len(r.traffic) && r.traffic[i+1].Index == t.Index {
+			parts.Go(func() { connect(i) })
+			continue
+		}
+		connect(i)
+		parts.Wait()
+		if err := cmp.Or(errs...); err != nil {
+			return nil, err
+		}
+	}
+	return connected, nil
+}
+
+func (h *host) Arm(context.Context) error {
+	r, err := h.current()
+	if err != nil {
+		return err
+	}
+	h.takeEvents(r)
+	r.events = nil // they were an earlier case's
+	if r.counters, err = h.device.Counters(); err != nil {
+		return err
+	}
+	h.platform.forgetPauses()
+	r.faults.Arm(r.job.Warmup, h.platform.now())
+
+	cpus := h.setup.Placement.CPUs
+	if len(cpus) == 0 {
+		cpus = []int{anyCPU}
+	}
+	// A host with no traffic still needs a poller, for its faults.
+	cpus = cpus[:min(len(cpus), max(1, len(r.traffic)))]
+	for range cpus {
+		r.pollers = append(r.pollers, &poller{faults: r.faults})
+	}
+	for i, t := range r.traffic {
+		p := r.pollers[i%len(cpus)]
+		p.traffic = append(p.traffic, t)
+	}
+	for i, p := range r.pollers {
+		d, err := h.platform.drive(p, cpus[i])
+		if err != nil {
+			return err
+		}
+		drivers := append(slices.Clip(r.running()), d)
+		r.drivers.Store(&drivers)
+	}
+	return nil
+}
+
+func (h *host) Start(_ context.Context, at time.Duration) error {
+	r, err := h.current()
+	if err != nil {
+		return err
+	}
+	r.start = max(at, h.platform.now())
+	times := r.job.Times(r.start)
+	r.faults.Begin(times.Start, times.Measured)
+	for i, d := range r.running() {
+		d.do(func() {
+			for _, t := range r.pollers[i].traffic {
+				t.Start(times)
+			}
+		})
+	}
+	r.wake()
+	return nil
+}
+
+func (h *host) Sample(context.Context) (control.Sample, error) {
+	r, err := h.current()
+	if err != nil {
+		return control.Sample{}, err
+	}
+	s := control.Sample{Traffic: make([][]traffic.EndSample, len(r.traffic))}
+	for p, d := range r.running() {
+		d.do(func() {
+			for i := p; i < len(r.traffic); i += len(r.pollers) {
+				ends, lastMoved := r.traffic[i].Sample(h.platform.now())
+				s.Traffic[i], s.LastMoved = ends, max(s.LastMoved, lastMoved-r.start)
+				if trouble := r.traffic[i].Endpoint.Trouble(); trouble != nil {
+					s.Trouble = append(s.Trouble, control.Trouble{Trouble: *trouble, Traffic: i})
+					s.Trouble[len(s.Trouble)-1].At -= r.start
+				}
+			}
+		})
+	}
+	h.takeEvents(r)
+	s.Events, s.Clock = r.events, min(h.platform.now(), r.stopped)
+	s.Programs = r.programs.Sample()
+	faults := r.faults.Account(s.Clock)
+	s.Faults, s.Excused, h.doomed = faults.Records, faults.Excused, faults.Fatal
+	h.platform.describe(&s)
+	return s, nil
+}
+
+func (h *host) takeEvents(r *caseRun) {
+	for {
+		event, ok := h.device.NextEvent()
+		if !ok {
+			return
+		}
+		if len(r.events) < maxEvents || event.Kind == verbs.EventCQError && !slices.Contains(r.events, event) {
+			r.events = append(r.events, event)
+		}
+	}
+}
+
+func (h *host) Stop(context.Context) error {
+	r, err := h.current()
+	if err == nil {
+		h.stop(r)
+	}
+	return err
+}
+
+func (h *host) stop(r *caseRun) {
+	if r.stopped != msgr.Never {
+		return
+	}
+	for _, d := range r.running() {
+		d.stop()
+	}
+	r.stopped = h.platform.now()
+}
+
+func (h *host) Report(ctx context.Context) (report control.Report, err error) {
+	r, err := h.current()
+	if err != nil {
+		return report, err
+	}
+	h.stop(r)
+	for _, t := range r.traffic {
+		part, err := t.Report(r.stopped)
+		if err != nil {
+			return report, err
+		}
+		report.Traffic = append(report.Traffic, part)
+	}
+	if report.Counters, err = h.device.Counters(); err != nil {
+		return report, err
+	}
+	for name, value := range report.Counters {
+		report.Counters[name] = value - min(value, r.counters[name])
+	}
+	report.Outputs = r.programs.Outputs()
+	// A fault that fails to heal belongs in the report too.
+	r.faults.Close(r.stopped)
+	report.Sample, err = h.Sample(ctx)
+	return report, err
+}
+
+func (h *host) Release(context.Context) error {
+	if h.doomed {
+		_, err := h.current()
+		return err
+	}
+	return h.release()
+}
+
+func (h *host) release() error {
+	r := h.run
+	if r == nil {
+		return nil
+	}
+	h.run = nil
+	h.stop(r)
+	r.faults.Close(r.stopped)
+	errs := []error{r.programs.Close()}
+	for _, t := range r.traffic {
+		errs = append(errs, t.Close())
+	}
+	return errors.Join(errs...)
+}
+
+func (h *host) Trace(context.Context) ([]byte, error) {
+	if h.trace == nil {
+		return nil, nil
+	}
+	return h.trace.take(), nil
+}
+
+// Close frees the case, if there is one, and the device.
+func (h *host) Close() error {
+	err := h.release()
+	if h.device != nil {
+		err = errors.Join(err, h.device.Close())
+		h.device = nil
+	}
+	return err
+}

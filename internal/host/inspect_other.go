@@ -1,0 +1,5 @@
+//go:build !linux
+
+package host
+
+func memlockLimit() *int64 { return nil }

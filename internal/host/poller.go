@@ -1,0 +1,51 @@
+package host
+
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/traffic"
+	"github.com/rdmactl/rdmactl/msgr"
+)
+
+// poller is the traffic that one thread drives.
+type poller struct {
+	traffic []*traffic.Run
+	faults  *fault.Board
+	// applied is compared by identity, so that a pause that began and ended
+	// between two steps still wakes the links that it held up.
+	applied *fault.Effects
+	broken  bool
+}
+
+// step does what can be done now, and says what it waits for.
+func (p *poller) step(now time.Duration) msgr.Wait {
+	wait := msgr.Wait{For: msgr.ForEvent, Until: msgr.Never}
+	if p.faults != nil {
+		wait.Until = p.faults.Tick(now)
+		if p.apply(p.faults.Effects()); p.applied.Dead {
+			return msgr.Wait{For: msgr.ForEvent, Until: msgr.Never}
+		}
+	}
+	for _, t := range p.traffic {
+		wait = messenger.Either(wait, t.Step(now))
+	}
+	return wait
+}
+
+func (p *poller) apply(effects *fault.Effects) {
+	if effects == p.applied {
+		return
+	}
+	for _, t := range p.traffic {
+		t.Endpoint.DelayCompletions(effects.CompletionDelay)
+		if effects.Broken && !p.broken {
+			if err := t.Endpoint.Break(); err != nil {
+				p.faults.BreakFailed(err)
+			}
+		}
+		t.Endpoint.Wake()
+	}
+	p.applied, p.broken = effects, effects.Broken
+}

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package host
+
+import (
+	"errors"
+
+	"github.com/rdmactl/rdmactl/internal/fault"
+)
+
+var errNotLinux = errors.New("real agents run only on Linux")
+
+func (p *process) drive(*poller, int) (driver, error) { return nil, errNotLinux }
+func (p *process) Impair(fault.Impairment) error      { return errNotLinux }

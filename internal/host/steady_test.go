@@ -1,0 +1,96 @@
+package host
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/traffic"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
+)
+
+// startEndless starts a workload between two simulated hosts.
+func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*sim.Fabric, *Simulated) {
+	t.Helper()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx, fabric := t.Context(), sim.New(sim.Config{Latency: time.Microsecond})
+	devices := [2]*sim.Device{fabric.AddDevice(100e9), fabric.AddDevice(100e9)}
+	var agents [2]*Simulated
+	var offers [2]control.Offers
+	for i, device := range devices {
+		agents[i] = Simulate(Simulation{Fabric: fabric, Device: device})
+		t.Cleanup(func() { check(agents[i].Close()) })
+		info, err := agents[i].Open(ctx, control.Setup{})
+		check(err)
+		offers[i], err = agents[i].Prepare(ctx, control.Job{Traffic: []traffic.Part{{Workload: w, Connections: []traffic.Connection{{
+			From: i == 0, Local: settings, Peer: settings,
+			Path: verbs.Path{
+				Route: verbs.Route{Local: info.Addresses[0], Peer: devices[1-i].Info().Addresses[0]},
+				MTU:   4096, AckTimeout: 16, Retry: 6, RNRRetry: 7, RNRDelay: 1, MaxRdAtomic: 16, PeerRdAtomic: 16,
+			},
+		}}}}})
+		check(err)
+	}
+	for i, a := range agents {
+		_, err := a.Connect(ctx, offers[1-i])
+		check(err)
+		check(a.Arm(ctx))
+		check(a.Start(ctx, 0))
+	}
+	return fabric, agents[0]
+}
+
+func TestSteadyDataPathAllocatesNothing(t *testing.T) {
+	messenger := func(transfer msgr.Transfer, mode msgr.PollMode) msgr.Settings {
+		return msgr.Settings{
+			QP:           msgr.QPSettings{SendDepth: 16, RecvDepth: 16, AckTimeout: 16, Retry: 6, RNRRetry: 7, RNRDelay: 1},
+			FlowControl:  msgr.FlowControl{Policy: msgr.PolicyCredit, Window: 14, Threshold: 7},
+			Segmentation: msgr.Segmentation{Size: 2048, Transfer: transfer, RingSize: 8192},
+			Polling:      msgr.Polling{Mode: mode, CQ: msgr.CQSplit, Spin: time.Microsecond, Batch: 8},
+		}
+	}
+	bare := messenger("", msgr.PollBusy)
+	bare.FlowControl, bare.Segmentation = msgr.FlowControl{}, msgr.Segmentation{}
+	mixed, atomic := pattern.Sizes{{Bytes: 10, Weight: 1}, {Bytes: 3000, Weight: 1}}, pattern.Sizes{{Bytes: pattern.AtomicSize, Weight: 1}}
+	for _, c := range []struct {
+		pattern.Workload
+		settings msgr.Settings
+	}{
+		{pattern.Workload{Pattern: pattern.Stream, Sizes: mixed, Verify: true}, messenger(msgr.TransferSend, msgr.PollAdaptive)},
+		{pattern.Workload{Pattern: pattern.Stream, Sizes: mixed, Rate: 1e6, Arrivals: pattern.ArrivalsPoisson}, messenger(msgr.TransferWriteImm, msgr.PollEvent)},
+		{pattern.Workload{Pattern: pattern.RPC, Sizes: mixed, ReplySizes: mixed, ConsumeTime: 100, Verify: true}, messenger(msgr.TransferSend, msgr.PollBusy)},
+		{pattern.Workload{Pattern: pattern.PingPong, Sizes: mixed, Verify: true}, messenger(msgr.TransferWriteImm, msgr.PollEvent)},
+		{pattern.Workload{Pattern: pattern.WriteFlush, Sizes: mixed, Verify: true}, messenger(msgr.TransferSend, msgr.PollEvent)},
+		{pattern.Workload{Pattern: pattern.Datagram, Sizes: mixed, Verify: true}, bare},
+		{pattern.Workload{Pattern: pattern.RawWrite, Sizes: atomic}, bare},
+		{pattern.Workload{Pattern: pattern.RawRead, Sizes: mixed, Verify: true}, bare},
+		{pattern.Workload{Pattern: pattern.RawSend, Sizes: atomic}, bare},
+		{pattern.Workload{Pattern: pattern.RawAtomic, Sizes: atomic, Verify: true}, bare},
+	} {
+		t.Run(fmt.Sprint(c.Pattern, " ", c.settings.Segmentation.Transfer), func(t *testing.T) {
+			c.Depth, c.Bidirectional = 4, true
+			fabric, sender := startEndless(t, c.Workload, &c.settings)
+			run := func() {
+				for until := fabric.Now() + 200*time.Microsecond; fabric.Step(until); {
+					continue
+				}
+			}
+			// The runtime makes a few allocations of its own now and then, which the average leaves out.
+			if allocations := testing.AllocsPerRun(10, run); allocations > 0 {
+				t.Errorf("%v allocations", allocations)
+			}
+			if s, err := sender.Sample(t.Context()); err != nil || len(s.Trouble) > 0 || s.Traffic[0][0].Finished < 500 {
+				t.Errorf("the traffic did not run: %+v, %v", s, err)
+			}
+		})
+	}
+}

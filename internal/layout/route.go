@@ -1,0 +1,54 @@
+package layout
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/rules"
+	"github.com/rdmactl/rdmactl/internal/setting"
+	"github.com/rdmactl/rdmactl/internal/traffic"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// defaultRdAtomic is the automatic max_rd_atomic, where both devices allow it.
+const defaultRdAtomic = 16
+
+// Route gives every connection its path, now that each host's device is known.
+func (l *Layout) Route(devices []verbs.Info) error {
+	for _, connections := range l.Connections {
+		for _, f := range connections {
+			if err := l.route(f, devices[f.From.Host], devices[f.To.Host]); err != nil {
+				return fmt.Errorf("traffic %q, %s → %s: %w", l.Part(f.From).Name, l.Name(f.From.Host), l.Name(f.To.Host), err)
+			}
+		}
+	}
+	return nil
+}
+
+func (l *Layout) route(f Flow, fromDevice, toDevice verbs.Info) error {
+	from, to := l.Connection(f.From), l.Connection(f.To)
+	fromAddress, toAddress, err := verbs.ChooseRoute(fromDevice, toDevice)
+	if err != nil {
+		return err
+	}
+
+	carried := min(fromDevice.MTU, toDevice.MTU)
+	mtu := cmp.Or(rules.PathMTU(&from.Local.QP, &to.Local.QP), carried)
+	if mtu > carried {
+		return fmt.Errorf("qp.mtu is %d, but %s has an active MTU of %d and %s of %d", mtu, fromDevice.Name, fromDevice.MTU, toDevice.Name, toDevice.MTU)
+	}
+	if part := l.Part(f.From); part.Sizes.Largest() > mtu && pattern.Unconnected(part.Pattern) {
+		return fmt.Errorf("a datagram of %d bytes is above the path MTU of %d", part.Sizes.Largest(), mtu)
+	}
+
+	automatic := min(defaultRdAtomic, fromDevice.MaxRdAtomic, toDevice.MaxRdAtomic)
+	set := func(c *traffic.Connection, local, peer verbs.Address) {
+		c.Path = setting.Path(c.Local)
+		c.Path.Local, c.Path.Peer, c.Path.MTU = local, peer, mtu
+		c.Path.MaxRdAtomic, c.Path.PeerRdAtomic = uint8(cmp.Or(c.Local.QP.MaxRdAtomic, automatic)), uint8(cmp.Or(c.Peer.QP.MaxRdAtomic, automatic))
+	}
+	set(from, fromAddress, toAddress)
+	set(to, toAddress, fromAddress)
+	return nil
+}

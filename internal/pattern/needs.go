@@ -1,0 +1,40 @@
+package pattern
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rdmactl/rdmactl/internal/messenger"
+)
+
+// Needs is the set of parts that a setting acts on. A pattern that lacks one of
+// them has no use for the setting.
+type Needs uint8
+
+// The parts.
+const (
+	Connection Needs = 1 << iota // a reliable queue pair for each peer
+	Messenger                    // flow control and segmentation
+	Receives                     // posted at the far end
+	Payload                      // in a request
+)
+
+// Lacks says why a pattern has no use for a setting, or "" if it has one.
+func Lacks(name Name, needs Needs) (why string) {
+	switch t := Of(name).Traits(); {
+	case needs&(Connection|Messenger) != 0 && t.Carrier == messenger.Datagrams:
+		return fmt.Sprintf("the %s pattern sends single packets over one unconnected queue pair", name)
+	case needs&Messenger != 0 && t.Carrier == messenger.BareVerbs:
+		return fmt.Sprintf("%s posts bare verbs, with no messenger", name)
+	case needs&Receives != 0 && t.Proof == Completed:
+		return fmt.Sprintf("%s uses no receives", name)
+	case needs&Payload != 0 && t.FetchesOnly:
+		return fmt.Sprintf("%s sends no payload", name)
+	}
+	return ""
+}
+
+// Taking lists the patterns that take an attribute which is only for some.
+func Taking(attribute string) []Name {
+	return slices.DeleteFunc(Names(), func(n Name) bool { return !slices.Contains(Of(n).Traits().Takes, attribute) })
+}

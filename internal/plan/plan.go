@@ -1,0 +1,95 @@
+// Package plan is a spec with every expression evaluated and every default filled in.
+// Package blocks makes one, and the controller runs it.
+//
+// Package spec gives these types to other programs, so their exported fields and
+// methods can never be taken back. What only rdmactl needs is a function here.
+package plan
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/metric"
+	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/msgr"
+)
+
+// Plan is a spec with every expression evaluated and every default filled in.
+type Plan struct {
+	Lab      Lab
+	Hosts    []Host // in order of declaration
+	Cases    []Case
+	Warnings []string // each names its file and line
+}
+
+// Case is one combination of a scenario's matrix.
+type Case struct {
+	Scenario string
+	Name     string          // "incast[size=4KiB,mode=busy]"
+	Matrix   json.RawMessage // an object with the axes in order of declaration
+	Enabled  bool            // if false, nothing below is filled in
+
+	Warmup        time.Duration
+	Duration      time.Duration // 0 to run until the messages are delivered
+	StallAfter    time.Duration
+	Timeout       time.Duration
+	Repeat        int // runs; at least 1
+	ExpectFailure []msgr.Cause
+	Traffic       []Traffic
+	Programs      []Program
+	Faults        []Fault
+	Compare       *Compare // nil without a compare block
+
+	check func(figures []byte) []string // nil without assertions
+}
+
+// Fault is a fault with the host that suffers it.
+type Fault struct {
+	fault.Fault
+	Host int // an index into Plan.Hosts
+}
+
+// Traffic is a workload with the connections that carry it.
+type Traffic struct {
+	pattern.Workload
+	Connections []Connection
+}
+
+// Connection is one pair of queue pairs. It carries the flow from From to To,
+// and the reverse flow too if the workload is bidirectional.
+type Connection struct {
+	From, To End
+}
+
+// End is one end of a connection. Ends with equal settings may share them.
+type End struct {
+	Host     int // an index into Plan.Hosts
+	Settings *msgr.Settings
+}
+
+// SetAssertions gives a case the function behind its Check.
+func SetAssertions(c *Case, check func(figures []byte) []string) { c.check = check }
+
+// Check evaluates the case's assertions against its figures: the JSON of one
+// case of a result. It returns a message for each assertion that fails, with
+// its place, its condition and the values that it read.
+func (c *Case) Check(figures []byte) (failures []string) {
+	if c.check == nil {
+		return nil
+	}
+	return c.check(figures)
+}
+
+// DefaultTolerance is the change that counts as none, where no other is given.
+const DefaultTolerance = 0.03
+
+// Compare is a scenario's compare block, as it applies to one case.
+type Compare struct {
+	// Baseline names the case that differs from this one only in having the
+	// baseline's value. It may be this case, or one that the plan does not run.
+	Baseline  string
+	Metrics   []metric.Metric
+	Tolerance float64
+	FailOn    []string // verdicts
+}

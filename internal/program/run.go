@@ -1,0 +1,150 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/rdmactl/rdmactl/internal/keeper"
+)
+
+const (
+	// endGrace is the time between SIGTERM and SIGKILL. An agent that has lost
+	// its controller may spend it twice: on its programs, then on its services.
+	endGrace    = 3 * time.Second
+	killTimeout = 20 * time.Second
+	// drainTimeout bounds the wait for output that a survivor holds open.
+	drainTimeout = 5 * time.Second
+)
+
+// running is a program's working directory and its keeper and, once it has
+// been launched, the program.
+type running struct {
+	Program
+	dir     string
+	process *keeper.Process
+	streams []*os.File // its standard output and error
+	output  output
+	stopped atomic.Bool
+	done    chan struct{} // closed once exit is set and the output is read
+	exit    Exit
+}
+
+func newRunning() (*running, error) {
+	dir, err := os.MkdirTemp("", "rdmactl-program-")
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making a working directory: %w", err)
+	}
+	p := &running{dir: dir}
+	if err := p.startKeeper(); err != nil {
+		return nil, errors.Join(err, p.close())
+	}
+	return p, nil
+}
+
+func (p *running) startKeeper() error {
+	// C's stdio holds back what it prints to a pipe, and a ready line or progress
+	// would come only at the exit. To a terminal it prints each line at once.
+	stdout, stdoutWriter, err := pty.Open()
+	if err != nil {
+		if stdout, stdoutWriter, err = os.Pipe(); err != nil {
+			return err
+		}
+	}
+	defer stdoutWriter.Close()
+	stderr, stderrWriter, err := os.Pipe()
+	if p.streams = []*os.File{stdout, stderr}; err != nil {
+		return err
+	}
+	defer stderrWriter.Close()
+	p.process, err = keeper.Start(p.dir, stdoutWriter, stderrWriter)
+	return err
+}
+
+func (p *running) launch() {
+	p.done = make(chan struct{})
+	p.process.Run(keeper.Command{Argv: p.Command, Env: append([]string{"TERM=dumb", "PWD=" + p.dir}, p.Env...)})
+	go p.await()
+}
+
+func (p *running) close() error {
+	for _, stream := range p.streams {
+		_ = stream.Close()
+	}
+	err := os.RemoveAll(p.dir)
+	if p.process != nil {
+		p.process.Close()
+	}
+	return err
+}
+
+func (p *running) await() {
+	defer close(p.done)
+	var readers sync.WaitGroup
+	for _, stream := range p.streams {
+		readers.Go(func() { p.output.read(stream) })
+	}
+	drained := make(chan struct{})
+	go func() {
+		readers.Wait()
+		close(drained)
+	}()
+	o := p.process.Wait()
+	p.exit = Exit{Error: o.Error, Code: o.ExitCode, Signal: o.Signal, Stopped: p.stopped.Load(), Elapsed: o.Elapsed, CPU: o.CPU}
+	endsWithin(drained, drainTimeout)
+}
+
+func endsWithin(done <-chan struct{}, d time.Duration) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+func (p *running) pause(paused bool) {
+	switch {
+	case !paused:
+		p.process.Signal(syscall.SIGCONT)
+	case !p.stopped.Load():
+		p.process.Signal(syscall.SIGSTOP)
+	}
+}
+
+func (p *running) end() error {
+	p.stopped.Store(true)
+	p.process.Signal(syscall.SIGTERM)
+	p.process.Signal(syscall.SIGCONT)
+	if endsWithin(p.done, endGrace) {
+		return nil
+	}
+	p.process.Signal(syscall.SIGKILL)
+	if endsWithin(p.done, killTimeout) {
+		return nil
+	}
+	return fmt.Errorf("program %q still runs %v after SIGKILL", p.Name, killTimeout)
+}
+
+func (p *running) sample() Sample {
+	// In this order, a sample with an exit has all that the program printed.
+	var exit *Exit
+	select {
+	case <-p.done:
+		exit = &p.exit
+	default:
+	}
+	s := p.output.sample()
+	s.Exit = exit
+	return s
+}

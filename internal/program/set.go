@@ -1,0 +1,145 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+)
+
+// Set is the programs of one case on one host. The zero value has none.
+type Set struct {
+	byName map[string]*running
+
+	mu       sync.Mutex // a poller may pause the programs
+	launched []*running
+	paused   bool
+}
+
+// named sets up a program, at its first mention.
+func (s *Set) named(name string) (*running, error) {
+	if p := s.byName[name]; p != nil {
+		return p, nil
+	}
+	p, err := newRunning()
+	if err != nil {
+		return nil, err
+	}
+	if s.byName == nil {
+		s.byName = map[string]*running{}
+	}
+	s.byName[name] = p
+	return p, nil
+}
+
+// Ship adds to a program's working directory.
+func (s *Set) Ship(piece FilePiece) error {
+	p, err := s.named(piece.Program)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsLocal(piece.Path) {
+		return fmt.Errorf("%q is outside the working directory", piece.Path)
+	}
+	path := filepath.Join(p.dir, piece.Path)
+	if piece.Mode.IsDir() {
+		return os.MkdirAll(path, 0o700)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, piece.Mode.Perm()|0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(piece.Data)
+	return errors.Join(err, file.Close())
+}
+
+// Launch starts a program. It tells advanced of each rise in the program's progress.
+func (s *Set) Launch(program Program, now func() time.Duration, advanced func(by int64, now time.Duration)) error {
+	p, err := s.named(program.Name)
+	if err != nil {
+		return err
+	}
+	p.Program = program
+	p.output = output{now: now, advanced: advanced, perftest: program.Format == FormatPerftest}
+	if program.Ready != "" {
+		if p.output.ready, err = regexp.Compile(program.Ready); err != nil {
+			return err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.launch()
+	if s.launched = append(s.launched, p); s.paused {
+		p.pause(true)
+	}
+	return nil
+}
+
+// Pause freezes or thaws every program, those yet to be launched too.
+func (s *Set) Pause(paused bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if paused != s.paused {
+		s.paused = paused
+		for _, p := range s.launched {
+			p.pause(paused)
+		}
+	}
+}
+
+// End stops the programs that are services, or those that are not.
+func (s *Set) End(services bool) error {
+	errs := make([]error, len(s.launched))
+	var wg sync.WaitGroup
+	for i, p := range s.launched {
+		if p.Service == services {
+			wg.Go(func() { errs[i] = p.end() })
+		}
+	}
+	wg.Wait()
+	return errors.Join(errs...)
+}
+
+// Sample has those that were launched, by name.
+func (s *Set) Sample() map[string]Sample {
+	if len(s.launched) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	paused := s.paused
+	s.mu.Unlock()
+	samples := map[string]Sample{}
+	for _, p := range s.launched {
+		sample := p.sample()
+		sample.Paused = paused && sample.Exit == nil
+		samples[p.Name] = sample
+	}
+	return samples
+}
+
+// Outputs is what each has printed, by name.
+func (s *Set) Outputs() map[string]string {
+	if len(s.launched) == 0 {
+		return nil
+	}
+	outputs := map[string]string{}
+	for _, p := range s.launched {
+		outputs[p.Name] = p.output.text()
+	}
+	return outputs
+}
+
+// Close ends them all, and removes their directories.
+func (s *Set) Close() error {
+	if len(s.byName) == 0 {
+		return nil
+	}
+	errs := []error{s.End(false), s.End(true)}
+	for _, p := range s.byName {
+		errs = append(errs, p.close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,72 @@
+package setting
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/fault"
+)
+
+type ofFault[V any] = Attribute[fault.Fault, V]
+
+// FaultHost says where a fault happens.
+var FaultHost = ofFault[[]int]{
+	Name: "host", Type: hosts, Required: true, Doc: "A host, a counted host or a list. Each gets a fault of its own",
+}
+
+// Fault is the attributes of a fault block.
+var Fault = Table[fault.Fault]{"fault", []Setting[fault.Fault]{
+	FaultHost,
+	ofFault[time.Duration]{
+		Name: "at", Type: duration, Default: "0s", Doc: "When it starts, counted from the end of the warm-up",
+		Field: func(f *fault.Fault) *time.Duration { return &f.At },
+		Shown: func(f *fault.Fault) bool { return f.AfterMessages == 0 },
+	},
+	ofFault[int64]{
+		Name: "after_messages", Type: messageCount, Doc: "In place of `at`: it starts once this many have been delivered to or from the host",
+		Field: func(f *fault.Fault) *int64 { return &f.AfterMessages },
+	},
+	ofFault[time.Duration]{
+		Name: "duration", Type: positiveDuration, Otherwise: "never heals", Doc: "How long it lasts",
+		Field: func(f *fault.Fault) *time.Duration { return &f.Duration },
+		Idle:  forGood,
+	},
+	ofFault[time.Duration]{
+		Name: "every", Type: positiveDuration, Otherwise: "once", Doc: "From one start to the next. Needs a shorter `duration`",
+		Field: func(f *fault.Fault) *time.Duration { return &f.Every },
+		Idle:  forGood,
+	},
+	ofFault[time.Duration]{
+		Name: "by", Type: positiveDuration, Doc: "For `delay` and `delay_completions`: how much later",
+		Field: func(f *fault.Fault) *time.Duration { return &f.By },
+		Idle:  onlySomeKinds("by"),
+	},
+	ofFault[float64]{
+		Name: "ratio", Type: positive(1), Doc: "For `drop`: the share of packets that are lost",
+		Field: func(f *fault.Fault) *float64 { return &f.Ratio },
+		Idle:  onlySomeKinds("ratio"),
+	},
+	ofFault[[]string]{
+		Name: "start", Type: commandLine, Doc: "For `command`: the program that starts the fault, and its arguments",
+		Field: func(f *fault.Fault) *[]string { return &f.Start },
+		Idle:  onlySomeKinds("start"),
+	},
+	ofFault[[]string]{
+		Name: "stop", Type: commandLine, Doc: "For `command`: the program that heals it",
+		Field: func(f *fault.Fault) *[]string { return &f.Stop },
+		Idle:  onlySomeKinds("stop"),
+	},
+}}
+
+func forGood(f *fault.Fault) string {
+	return unless(!fault.Of(f.Kind).Traits().ForGood, fmt.Sprintf("a %s fault neither heals nor recurs", f.Kind))
+}
+
+// onlySomeKinds is Idle for an attribute that a kind of fault has to list in its traits.
+func onlySomeKinds(attribute string) func(*fault.Fault) string {
+	taking := slices.Sorted(slices.Values(fault.Taking(attribute)))
+	why := "it is only for " + strings.Join(texts(taking), " and ") + " faults"
+	return func(f *fault.Fault) string { return unless(slices.Contains(taking, f.Kind), why) }
+}

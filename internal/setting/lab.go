@@ -1,0 +1,143 @@
+package setting
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+)
+
+type (
+	ofLab[V any]  = Attribute[plan.Lab, V]
+	ofHost[V any] = Attribute[plan.Host, V]
+)
+
+var (
+	onSim     = []plan.LabKind{plan.LabSim}
+	onDevices = []plan.LabKind{plan.LabLocal, plan.LabSSH, plan.LabContainer, plan.LabSlurm, plan.LabCommand}
+	onReal    = append([]plan.LabKind{plan.LabVM}, onDevices...)
+	shipping  = []plan.LabKind{plan.LabSSH, plan.LabContainer, plan.LabSlurm, plan.LabCommand}
+)
+
+// TakenBy is a test for Table.Where.
+func TakenBy(kind plan.LabKind) func(Description) bool {
+	return func(d Description) bool { return slices.Contains(d.Labs, kind) }
+}
+
+// Machines is the pool of an ssh lab.
+var Machines = ofLab[[]string]{
+	Name: "machines", Type: Type[[]string]{Name: "list", Parse: hcleval.ListOf(machineName)}, Labs: []plan.LabKind{plan.LabSSH},
+	Doc: "Assigned to the hosts in order of declaration. Too few is an error; name one twice to use it twice",
+}
+
+// Lab is the attributes that only a lab block has.
+var Lab = Table[plan.Lab]{"lab", []Setting[plan.Lab]{
+	ofLab[time.Duration]{
+		Name: "latency", Type: duration, Default: "1us", Labs: onSim, Doc: "One way between hosts",
+		Field: func(l *plan.Lab) *time.Duration { return &l.Latency },
+	},
+	Machines,
+	ofLab[[]string]{
+		Name: "args", Type: Type[[]string]{Name: "list", Parse: hcleval.ListOf(hcleval.Text)},
+		Labs: []plan.LabKind{plan.LabSSH, plan.LabContainer, plan.LabSlurm}, Doc: "More arguments for `ssh`, the engine's `run`, or `salloc`",
+		Field: func(l *plan.Lab) *[]string { return &l.Args },
+	},
+	ofLab[[]string]{
+		Name: "engine", Type: Type[[]string]{Name: "one or a list", Parse: hcleval.StartsWithProgram(hcleval.OneOrMore(hcleval.Text))},
+		Otherwise: "`podman`, or else `docker`", Labs: []plan.LabKind{plan.LabContainer}, Doc: "A program, and its global flags",
+		Field: func(l *plan.Lab) *[]string { return &l.Engine },
+	},
+	ofLab[time.Duration]{
+		Name: "queue_timeout", Type: positiveDuration, Default: "30m", Labs: []plan.LabKind{plan.LabSlurm}, Doc: "How long to wait for an allocation",
+		Field: func(l *plan.Lab) *time.Duration { return &l.QueueTimeout },
+	},
+}}
+
+// Machine is the one attribute of a place that a lab block cannot give to all hosts.
+var Machine = ofHost[string]{
+	Name: "machine", Type: text(machineName), Otherwise: "the next one", Labs: []plan.LabKind{plan.LabSSH, plan.LabSlurm},
+	Doc:   "Only in a `place`. That machine is no longer assigned to other hosts, though two places may name it. On `slurm` it is the name of one node",
+	Field: func(h *plan.Host) *string { return &h.Launch.Machine },
+}
+
+// Place is what a lab says about a host: in a place block, or in the lab block for all hosts.
+var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
+	Machine,
+	ofHost[string]{
+		Name: "image", Type: text(operand("the name of an image")), Otherwise: "required", Labs: []plan.LabKind{plan.LabContainer},
+		Doc:   "The image that the host's container runs",
+		Field: func(h *plan.Host) *string { return &h.Launch.Image },
+	},
+	ofHost[[]string]{
+		Name: "command", Type: commandLine, Otherwise: "required", Labs: []plan.LabKind{plan.LabCommand},
+		Doc:   "A program that leads to the host, and its arguments",
+		Field: func(h *plan.Host) *[]string { return &h.Launch.Command },
+	},
+	ofHost[string]{
+		Name: "agent_binary", Type: text(hcleval.NonEmptyText), Otherwise: "this program", Labs: shipping,
+		Doc:   "A file on the controller's machine, from the current directory, to use as the agent",
+		Field: func(h *plan.Host) *string { return &h.Launch.AgentBinary },
+	},
+	ofHost[string]{
+		Name: "agent_path", Type: text(remotePath), Labs: shipping, Doc: "A program that is on the host's machine already. Nothing is shipped",
+		Field: func(h *plan.Host) *string { return &h.Launch.AgentPath },
+	},
+	ofHost[string]{
+		Name: "cache_dir", Type: text(remotePath), Otherwise: "see below", Labs: []plan.LabKind{plan.LabSSH, plan.LabSlurm, plan.LabCommand},
+		Doc:   "Where the shipped agent is kept. Not with `agent_path`",
+		Field: func(h *plan.Host) *string { return &h.Launch.CacheDir },
+	},
+	ofHost[string]{
+		Name: "rxe_netdev", Type: text(operand("the name of a network interface")), Labs: []plan.LabKind{plan.LabLocal, plan.LabContainer},
+		Doc:   "Use Soft-RoCE on this network interface, adding it if need be",
+		Field: func(h *plan.Host) *string { return &h.Launch.RXENetdev },
+	},
+	ofHost[bool]{
+		Name: "share_device", Type: boolean, Default: "false", Labs: onDevices, Doc: "See [Two runs on one device](#two-runs-on-one-device)",
+		Field: func(h *plan.Host) *bool { return &h.Launch.ShareDevice },
+	},
+	ofHost[float64]{
+		Name: "bandwidth", Type: Type[float64]{Name: "bit rate", Parse: hcleval.BitRate, Show: quantity.FormatBitRate}, Default: "100Gbit/s", Labs: onSim,
+		Doc:   "Of the host's link",
+		Field: func(h *plan.Host) *float64 { return &h.Bandwidth },
+	},
+	ofHost[string]{
+		Name: "device", Type: text(hcleval.NonEmptyText), Otherwise: "automatic", Labs: onDevices,
+		Doc:   "The RDMA device. Hosts on one machine are assigned its devices in turn",
+		Field: func(h *plan.Host) *string { return &h.Placement.Device },
+	},
+	ofHost[int]{
+		Name: "port", Type: count(1, 255), Otherwise: "the first active one", Labs: onDevices, Doc: "The device's port",
+		Field: func(h *plan.Host) *int { return &h.Placement.Port },
+	},
+	ofHost[netip.Prefix]{
+		Name: "subnet", Type: Type[netip.Prefix]{Name: "text", Parse: subnet}, Otherwise: "any", Labs: onDevices,
+		Doc:   "Use an address within it, as in `\"192.0.2.0/24\"`",
+		Field: func(h *plan.Host) *netip.Prefix { return &h.Placement.Subnet },
+	},
+	ofHost[*int]{
+		Name: "gid_index", Type: optional(count(0, 255)), Otherwise: "automatic", Labs: onReal, Doc: "Use the address at this index of the port's GID table",
+		Field: func(h *plan.Host) **int { return &h.Placement.GIDIndex },
+	},
+	ofHost[[]int]{
+		Name: "cpus", Type: Type[[]int]{Name: "list", Parse: cpuList}, Otherwise: "one poller, not pinned", Labs: onReal, Doc: "One pinned poller on each",
+		Field: func(h *plan.Host) *[]int { return &h.Placement.CPUs },
+	},
+}}
+
+// optional is for a number whose zero is a value like any other.
+func optional(t Type[int]) Type[*int] {
+	return Type[*int]{
+		Name: t.Name, Range: t.Range, Show: func(n *int) string { return strconv.Itoa(*n) },
+		Parse: func(v cty.Value) (*int, error) {
+			n, err := t.Parse(v)
+			return &n, err
+		},
+	}
+}

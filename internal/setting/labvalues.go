@@ -1,0 +1,71 @@
+package setting
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"unicode"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+)
+
+func subnet(v cty.Value) (netip.Prefix, error) {
+	prefix, err := netip.ParsePrefix(strings.TrimSpace(hcleval.Describe(v)))
+	if err != nil {
+		return prefix, hcleval.Expected(`a subnet such as "192.0.2.0/24"`, v)
+	}
+	return prefix.Masked(), nil
+}
+
+func cpuList(v cty.Value) ([]int, error) {
+	cpus, err := hcleval.ListOf(hcleval.Integer(0, 8191))(v)
+	if cpu, found := hcleval.FirstRepeat(cpus); found {
+		err = fmt.Errorf("CPU %d is named twice", cpu)
+	}
+	return cpus, err
+}
+
+// remotePath parses a path on a host's machine, which no shell expands.
+func remotePath(v cty.Value) (string, error) {
+	path, err := hcleval.NonEmptyText(v)
+	switch {
+	case strings.HasPrefix(path, "~"):
+		err = errors.New("~ is not expanded: write the whole path")
+	case strings.HasPrefix(path, "-"):
+		err = errors.New("it would be taken for an option: start it with / or ./")
+	}
+	return path, err
+}
+
+// NodeName refuses what Slurm would read as a range of nodes, or as a file of them.
+func NodeName(v cty.Value) (string, error) {
+	name, err := machineName(v)
+	if err != nil || strings.ContainsAny(name, "[]/@") {
+		err = hcleval.Expected(`the name of one node, such as "node1"`, v)
+	}
+	return name, err
+}
+
+// operand parses one word that no command can take for an option.
+func operand(what string) hcleval.Parser[string] {
+	return func(v cty.Value) (string, error) {
+		s, err := hcleval.NonEmptyText(v)
+		if err == nil && (s[0] == '-' || strings.ContainsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })) {
+			err = hcleval.Expected(what, v)
+		}
+		return s, err
+	}
+}
+
+// machineName is strict because ssh may hand a name to a shell, in a ProxyCommand.
+func machineName(v cty.Value) (string, error) {
+	const what = `a machine such as "node1" or "admin@node2"`
+	s, err := operand(what)(v)
+	if err == nil && strings.ContainsAny(s, "'\"`$\\;&|<>(){}*?!#,") {
+		err = hcleval.Expected(what, v)
+	}
+	return s, err
+}

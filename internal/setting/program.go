@@ -1,0 +1,88 @@
+package setting
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/program"
+)
+
+type ofProgram[V any] = Attribute[plan.Program, V]
+
+// The attributes of a program that refer to hosts, files or other programs.
+var (
+	ProgramHost = ofProgram[int]{
+		Name: "host", Type: Type[int]{Name: "host"}, Required: true, Doc: "One host. For several, repeat the program with a `dynamic` block",
+	}
+	Command = ofProgram[[]string]{
+		Name: "command", Type: commandLine, Required: true,
+		Doc: "The program and its arguments. No shell sees them. A name with no slash is looked up in the host's `PATH`",
+	}
+	Env = ofProgram[[]string]{
+		Name: "env", Type: Type[[]string]{Name: "map", Parse: environment},
+		Doc: "Variables to add to the agent's own and to `RDMACTL_PROGRAM=true`",
+	}
+	Files = ofProgram[[]string]{
+		Name: "files", Type: Type[[]string]{Name: "one or a list", Parse: hcleval.OneOrMore(hcleval.NonEmptyText)},
+		Doc: "Files and directories to copy into its working directory, each under its last name and with its permissions. Links are followed. `/` is refused",
+	}
+	After = ofProgram[[]int]{
+		Name: "after", Type: Type[[]int]{Name: "one or a list"},
+		Doc: "It starts once each of these programs has printed its `ready` pattern or ended",
+	}
+)
+
+// Program is the attributes of a program block.
+var Program = Table[plan.Program]{"program", []Setting[plan.Program]{
+	ProgramHost, Command, Env, Files, After,
+	ofProgram[string]{
+		Name: "ready", Type: quoted(text(readyPattern)), Doc: "A regular expression (RE2), sought in each line of its standard output and error",
+		Field: func(p *plan.Program) *string { return &p.Ready },
+	},
+	ofProgram[bool]{
+		Name: "service", Type: boolean, Default: "false", Doc: "The case does not wait for it to end, and stops it last",
+		Field: func(p *plan.Program) *bool { return &p.Service },
+	},
+	ofProgram[program.Format]{
+		Name: "format", Type: oneOf(program.FormatJSON, program.FormatPerftest), Default: "json",
+		Doc:   "With `\"perftest\"`, metrics also come from perftest's table",
+		Field: func(p *plan.Program) *program.Format { return &p.Format },
+	},
+}}
+
+func readyPattern(v cty.Value) (string, error) {
+	pattern, err := hcleval.NonEmptyText(v)
+	if err == nil {
+		_, err = regexp.Compile(pattern)
+	}
+	return pattern, err
+}
+
+func environment(v cty.Value) (variables []string, err error) {
+	if v.IsNull() {
+		return nil, nil
+	}
+	if !hcleval.IsMapping(v) {
+		return nil, hcleval.Expected(`a map such as { LOG = "debug" }`, v)
+	}
+	for key, element := range v.Elements() {
+		name := key.AsString()
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return nil, fmt.Errorf("%q cannot be the name of a variable", name)
+		}
+		if element.IsNull() {
+			continue
+		}
+		value, err := hcleval.Text(element)
+		if err != nil {
+			return nil, fmt.Errorf("for %s: %w", name, err)
+		}
+		variables = append(variables, name+"="+value)
+	}
+	return variables, nil
+}

@@ -1,0 +1,153 @@
+package setting
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/rules"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// QP is the attributes of a qp block.
+var QP = Table[msgr.Settings]{"qp", []Setting[msgr.Settings]{
+	ofEnd[int]{
+		Name: "send_depth", Type: queueDepth, Default: "128", Doc: "Slots in the send queue",
+		Field: func(s *msgr.Settings) *int { return &s.QP.SendDepth },
+	},
+	ofEnd[int]{
+		Name: "recv_depth", Type: queueDepth, Default: "128", Otherwise: "or see [receives](#receives)", Doc: "Receives posted",
+		Field: func(s *msgr.Settings) *int { return &s.QP.RecvDepth },
+		Needs: pattern.Receives, Shown: always[msgr.Settings],
+		Idle: func(s *msgr.Settings) string {
+			return unless(s.QP.SRQDepth == 0, "with srq_depth, each connection's receives are its share of the shared queue")
+		},
+	},
+	ofEnd[int]{
+		Name: "srq_depth", Type: queueDepth, Doc: "Receives in one shared queue for this traffic on each host",
+		Field: func(s *msgr.Settings) *int { return &s.QP.SRQDepth },
+		Needs: inMessenger, Agree: OnHost,
+	},
+	ofEnd[int]{
+		Name: "signal_every", Type: queueDepth, Auto: true, Doc: "Sends for each signalled one",
+		Field: func(s *msgr.Settings) *int { return &s.QP.SignalEvery },
+	},
+	ofEnd[int]{
+		Name: "inline", Type: plain(size(0, 4096)), Default: "0", Doc: "Sends up to this size go inline",
+		Field: func(s *msgr.Settings) *int { return &s.QP.Inline },
+		Needs: pattern.Payload, Shown: always[msgr.Settings],
+	},
+	ofEnd[msgr.OnFull]{
+		Name: "on_full", Type: oneOf(msgr.OnFullWait, msgr.OnFullFail), Default: "wait", Doc: "What a sender does when its send queue is full",
+		Field: func(s *msgr.Settings) *msgr.OnFull { return &s.QP.OnFull },
+	},
+	ofEnd[int]{
+		Name: "mtu", Type: pathMTU, Auto: true, Otherwise: "the smaller port's", Doc: "Path MTU",
+		Field: func(s *msgr.Settings) *int { return &s.QP.MTU },
+	},
+	ofEnd[verbs.AckTimeout]{
+		Name: "ack_timeout", Type: timer[verbs.AckTimeout](), Default: "268ms",
+		Doc:    "How long a sender waits for an acknowledgement. Rounded to the nearest value that the verbs API can encode",
+		Field:  func(s *msgr.Settings) *verbs.AckTimeout { return &s.QP.AckTimeout },
+		OnPath: func(p *verbs.Path, code verbs.AckTimeout) { p.AckTimeout = code },
+	},
+	ofEnd[int]{
+		Name: "retry", Type: count(0, 7), Default: "6", Doc: "Retries after a timeout",
+		Field:  func(s *msgr.Settings) *int { return &s.QP.Retry },
+		OnPath: func(p *verbs.Path, n int) { p.Retry = uint8(n) },
+		Shown:  always[msgr.Settings],
+	},
+	ofEnd[int]{
+		Name: "traffic_class", Type: count(0, 255), Default: "0", Doc: "The traffic class of its packets. On RoCE v2 that is the DSCP times 4",
+		Field:  func(s *msgr.Settings) *int { return &s.QP.TrafficClass },
+		OnPath: func(p *verbs.Path, n int) { p.TrafficClass = uint8(n) },
+		Shown:  always[msgr.Settings],
+	},
+	ofEnd[int]{
+		Name: "service_level", Type: count(0, 15), Default: "0", Doc: "The service level of its path",
+		Field:  func(s *msgr.Settings) *int { return &s.QP.ServiceLevel },
+		OnPath: func(p *verbs.Path, n int) { p.ServiceLevel = uint8(n) },
+		Shown:  always[msgr.Settings],
+	},
+	ofEnd[int]{
+		Name: "rnr_retry", Type: count(0, 7), Otherwise: "0 if the policy prevents RNR, else 7",
+		Doc:    `Retries after "receiver not ready"; 7 is for ever`,
+		Field:  func(s *msgr.Settings) *int { return &s.QP.RNRRetry },
+		OnPath: func(p *verbs.Path, n int) { p.RNRRetry = uint8(n) },
+		Needs:  pattern.Connection | pattern.Receives, Shown: always[msgr.Settings],
+	},
+	ofEnd[verbs.RNRDelay]{
+		Name: "rnr_delay", Type: timer[verbs.RNRDelay](), Default: "640us",
+		Doc:    "How long this end tells a sender to wait when it has no receive posted. Rounded like `ack_timeout`",
+		Field:  func(s *msgr.Settings) *verbs.RNRDelay { return &s.QP.RNRDelay },
+		OnPath: func(p *verbs.Path, code verbs.RNRDelay) { p.RNRDelay = code },
+		Needs:  pattern.Connection | pattern.Receives, Shown: always[msgr.Settings],
+	},
+	ofEnd[int]{
+		Name: "max_sge", Type: count(1, 255), Auto: true, Doc: "Entries in a gather list",
+		Field: func(s *msgr.Settings) *int { return &s.QP.MaxSGE },
+		Needs: inMessenger,
+	},
+	ofEnd[int]{
+		Name: "max_rd_atomic", Type: count(1, 255), Auto: true,
+		Doc:   "Reads and atomics outstanding. Automatic is 16, or what both devices allow. It is set on the queue pair whatever the pattern",
+		Field: func(s *msgr.Settings) *int { return &s.QP.MaxRdAtomic },
+		Needs: pattern.Connection,
+	},
+	ofEnd[msgr.Manager]{
+		Name: "connect", Type: oneOf(msgr.ConnectController, msgr.ConnectTCP, msgr.ConnectRDMACM), Default: "controller",
+		Doc:   "How the ends find each other",
+		Field: func(s *msgr.Settings) *msgr.Manager { return &s.QP.Connect },
+		Needs: pattern.Connection, Agree: OnConnection,
+	},
+}}
+
+// plain has plan print a value as a bare number.
+func plain(t Type[int]) Type[int] {
+	t.Show = nil
+	return t
+}
+
+var pathMTU = Type[int]{Name: "size", Range: "256, 512, 1024, 2048 or 4096", Parse: func(v cty.Value) (int, error) {
+	size, err := hcleval.ByteSize(0, rules.MaxMessageSize)(v)
+	if err == nil && !slices.Contains([]int{256, 512, 1024, 2048, 4096}, size) {
+		err = hcleval.Expected("a path MTU of 256, 512, 1024, 2048 or 4096", v)
+	}
+	return size, err
+}}
+
+// timerCode is one of the 32 codes that a queue pair's timer can have.
+type timerCode interface {
+	~uint8
+	Duration() time.Duration
+}
+
+func timer[Code timerCode]() Type[Code] {
+	shortest, longest := nearestCode[Code](0).Duration(), nearestCode[Code](24*time.Hour).Duration()
+	return Type[Code]{
+		Name: "duration", Range: quantity.FormatDuration(shortest) + " to " + quantity.FormatDuration(longest),
+		Parse: func(v cty.Value) (Code, error) {
+			d, err := hcleval.PositiveDuration(v)
+			return nearestCode[Code](d), err
+		},
+		Show: func(c Code) string { return fmt.Sprintf("%s(code %d)", quantity.FormatDuration(c.Duration()), c) },
+		Save: func(c Code) any { return c.Duration().String() },
+	}
+}
+
+// nearestCode rounds a duration to a code, but never to one that does not expire.
+func nearestCode[Code timerCode](d time.Duration) Code {
+	best := Code(1)
+	for code := range Code(32) {
+		if code.Duration() > 0 && (code.Duration()-d).Abs() < (best.Duration()-d).Abs() {
+			best = code
+		}
+	}
+	return best
+}

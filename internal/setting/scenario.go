@@ -1,0 +1,61 @@
+package setting
+
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/msgr"
+)
+
+type ofScenario[V any] = Attribute[plan.Case, V]
+
+// The attributes of a scenario that shape its reading.
+var (
+	Enabled = ofScenario[bool]{
+		Name: "enabled", Type: boolean, Default: "true",
+		Doc: "If false, the case is skipped, and only the names of its attributes and blocks are checked. It may read `matrix`",
+	}
+	AllowUnsafe = ofScenario[bool]{
+		Name: "allow_unsafe", Type: boolean, Default: "false",
+		Doc: "Turns the refusal of [unsafe settings](#unsafe-settings) into a warning",
+	}
+)
+
+// Scenario is the attributes of a scenario block.
+var Scenario = Table[plan.Case]{"scenario", []Setting[plan.Case]{
+	Enabled,
+	ofScenario[time.Duration]{
+		Name: "warmup", Type: duration, Doc: "Unmeasured time before the measured time",
+		Field: func(c *plan.Case) *time.Duration { return &c.Warmup },
+	},
+	ofScenario[time.Duration]{
+		Name: "duration", Type: positiveDuration,
+		Doc:   "Measured time. Each traffic needs this or `messages`, and ends at whichever comes first",
+		Field: func(c *plan.Case) *time.Duration { return &c.Duration },
+	},
+	ofScenario[time.Duration]{
+		Name: "stall_after", Type: positiveDuration, Default: "5s", Doc: "How long a flow with work pending may deliver nothing",
+		Field: func(c *plan.Case) *time.Duration { return &c.StallAfter },
+	},
+	ofScenario[time.Duration]{
+		Name: "timeout", Type: positiveDuration, Default: "10m", Otherwise: "or `warmup` + `duration` + 1m if that is more",
+		Doc:   "The longest that a case may take",
+		Field: func(c *plan.Case) *time.Duration { return &c.Timeout },
+	},
+	ofScenario[int]{
+		Name: "repeat", Type: count(1, plan.MaxRepeat), Default: "1", Doc: "Runs of each case, each with its own seed",
+		Field: func(c *plan.Case) *int { return &c.Repeat },
+		Shown: func(c *plan.Case) bool { return c.Repeat > 1 },
+	},
+	ofScenario[[]msgr.Cause]{
+		Name: "expect_failure",
+		Type: Type[[]msgr.Cause]{
+			Name: "one or a list", Range: "[causes](causes.md)", Parse: hcleval.OneOrMore(hcleval.OneOf(msgr.Causes()...)),
+			Save: func(causes []msgr.Cause) any { return texts(causes) },
+		},
+		Doc:   "The case passes only by failing with one of them",
+		Field: func(c *plan.Case) *[]msgr.Cause { return &c.ExpectFailure },
+	},
+	AllowUnsafe,
+}}

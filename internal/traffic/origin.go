@@ -1,0 +1,208 @@
+package traffic
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/latency"
+	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/timeline"
+	"github.com/rdmactl/rdmactl/msgr"
+)
+
+// origin is the end of a flow that submits its messages and times them.
+type origin struct {
+	run      *Run
+	requests *pattern.Script
+
+	depth     uint64
+	unordered bool // messages may finish in any order
+	// flights are what is outstanding, by the Seq of their first message, modulo a
+	// power of two that is at least the depth.
+	flights             []flight
+	burst               int // the most messages that next gives at once
+	submitted, finished uint64
+	exhausted           bool
+	answers             int64
+
+	arrivals *rand.Rand // nil unless they are Poisson
+	due      float64    // of the next message in an open loop, in nanoseconds from the start
+
+	sent, lost int64
+	meter      meter
+	latency    latency.Recorder
+	// Latencies repeat, as messages share a completion and clocks move in steps,
+	// so equal ones are counted here first. The length is prime to any step.
+	unrecorded [13]tally
+}
+
+// flight is messages that were submitted together.
+type flight struct {
+	began time.Duration // when they were due
+	count int           // 0 for a free place
+}
+
+func newOrigin(r *Run, requests *pattern.Script, burst int) *origin {
+	o := &origin{
+		requests: requests, run: r, flights: make([]flight, 1<<bits.Len(uint(r.Depth-1))), burst: burst,
+		depth: uint64(r.Depth), unordered: pattern.Unconnected(r.Pattern),
+		meter: newMeter(r.proof != pattern.Consumed), latency: latency.NewRecorder(latency.FlowDigits),
+	}
+	if r.Arrivals == pattern.ArrivalsPoisson {
+		o.arrivals = rand.New(rand.NewPCG(requests.Seed(), 0))
+		o.scheduleNext()
+	}
+	return o
+}
+
+func (o *origin) flight(seq uint64) *flight { return &o.flights[seq&uint64(len(o.flights)-1)] }
+
+// room is how many more messages the depth allows. Datagrams finish in any order,
+// and the oldest holds the rest back.
+func (o *origin) room() int {
+	if o.unordered && o.submitted >= o.depth && o.flight(o.submitted-o.depth).count > 0 {
+		return 0
+	}
+	return int(o.depth - (o.submitted - o.finished))
+}
+
+func (o *origin) scheduleNext() {
+	gap := float64(time.Second) / o.run.Rate
+	if o.arrivals != nil {
+		gap *= o.arrivals.ExpFloat64()
+	}
+	o.due += gap
+}
+
+func (o *origin) nextDue() time.Duration {
+	return o.run.times.Start + time.Duration(min(o.due, float64(msgr.Never/2)))
+}
+
+// conclude settles the figures of a flow that was stopped at the given time. It
+// returns how far an open loop had fallen behind when its duration ended.
+func (o *origin) conclude(now time.Duration) (behind time.Duration) {
+	for i := range o.unrecorded {
+		o.record(&o.unrecorded[i])
+	}
+	active, times := &o.meter.active, &o.run.times
+	if o.finished < o.submitted {
+		active.To = now // it was still at work
+	}
+	if o.run.Rate == 0 || o.sent == 0 {
+		return 0
+	}
+	// Each message of an open loop stands for the time until the next is due, or
+	// n of them would be divided by n-1 gaps.
+	until := min(o.nextDue(), times.End)
+	if !o.exhausted {
+		until = min(until, now)
+	} else if o.sent != o.run.Messages {
+		behind = times.End - until
+	}
+	*active = active.Union(timeline.Span{From: times.Measured, To: until})
+	return behind
+}
+
+// next takes the next count messages, from m on, if they are due and the depth
+// allows it. Otherwise it says when to ask again.
+func (o *origin) next(now time.Duration) (m messenger.Message, count int, again time.Duration) {
+	t := o.run
+	switch count = min(o.burst, o.room()); {
+	case o.exhausted:
+		return m, 0, msgr.Never
+	case now < t.times.Start:
+		return m, 0, t.times.Start
+	case now >= t.times.End:
+		o.exhausted = true
+		return m, 0, msgr.Never
+	case count == 0:
+		return m, 0, t.times.End
+	}
+	began := now
+	if t.Rate > 0 {
+		// Latency runs from when the message should have gone, however long it
+		// then waits for its turn.
+		if began = o.nextDue(); began > now {
+			return m, 0, min(began, t.times.End)
+		}
+		o.scheduleNext()
+	}
+	m = messenger.Message{Kind: messenger.Request, Warmup: now < t.times.Measured, Seq: o.submitted, Length: o.requests.Size(o.submitted)}
+	if !m.Warmup {
+		if t.Messages > 0 {
+			count = int(min(int64(count), t.Messages-o.sent))
+		}
+		o.sent += int64(count)
+		o.exhausted = o.sent == t.Messages
+		o.meter.active.From = min(o.meter.active.From, now)
+	}
+	*o.flight(m.Seq) = flight{began, count}
+	o.submitted += uint64(count)
+	return m, count, now
+}
+
+// finish ends count messages of a flight, from m on, which have completed or been
+// answered with replyBytes.
+func (o *origin) finish(m *messenger.Message, count, replyBytes int, now time.Duration) {
+	began := o.land(m.Seq, count)
+	o.meter.note(m.Warmup, now, &o.run.times)
+	o.run.faults.Delivered(int64(count), now)
+	if m.Warmup {
+		return
+	}
+	if o.meter.messages == 0 {
+		// The first measured message queued behind the warm-up's, and the time
+		// that those took is not its own.
+		o.meter.active.From = max(o.meter.active.From, o.meter.beforeLast)
+	}
+	size := o.requests.SizeIndex(m.Seq)
+	o.meter.messages += int64(count)
+	o.meter.add(count*o.run.Sizes[size].Bytes+replyBytes, now, o.run.times.Measured)
+
+	latency := now - began
+	t := &o.unrecorded[uint64(latency)%uint64(len(o.unrecorded))]
+	if t.latency != latency || t.size != size {
+		o.record(t)
+		t.latency, t.size = latency, size
+	}
+	t.count += count
+}
+
+// tally is how many messages of one size had one latency.
+type tally struct {
+	latency time.Duration
+	size    int // its place in the mix
+	count   int
+}
+
+// record moves a tally into the histograms.
+func (o *origin) record(t *tally) {
+	if t.count > 0 {
+		o.latency.Record(t.latency, t.count)
+		o.run.latency[t.size].Record(t.latency, t.count)
+		t.count = 0
+	}
+}
+
+func (o *origin) giveUp(m *messenger.Message, now time.Duration) {
+	o.land(m.Seq, 1)
+	o.meter.note(true, now, &o.run.times) // the flow has moved, but closed no gap
+	if !m.Warmup {
+		o.lost++
+		o.meter.active.To = now
+	}
+}
+
+// land takes the first count messages of a flight, and says when they began.
+func (o *origin) land(seq uint64, count int) (began time.Duration) {
+	place := o.flight(seq)
+	rest := flight{place.began, place.count - count}
+	place.count = 0
+	if rest.count > 0 {
+		*o.flight(seq + uint64(count)) = rest
+	}
+	o.finished += uint64(count)
+	return rest.began
+}

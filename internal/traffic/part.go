@@ -1,0 +1,82 @@
+// Package traffic runs a workload on one host. It paces messages, keeps to the
+// depth, times them, and consumes what arrives. What a message is, and how it is
+// posted and checked, is up to package pattern.
+//
+// A Part is what the controller asks for, and a Run is a Part at work. A Run has an
+// application on each connection, with an origin for the flow that starts there
+// and a terminus for the flow that ends there.
+package traffic
+
+import (
+	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// Part is a workload with connections that it has on one host. One poller drives
+// it, so a traffic that is spread over several pollers comes in several parts.
+type Part struct {
+	pattern.Workload
+	Index       int // of the traffic within the case
+	Connections []Connection
+}
+
+// Connection is this host's end of a connection.
+type Connection struct {
+	ID          uint32 // within the traffic
+	From        bool   // this is the end that the traffic is from
+	Local, Peer *msgr.Settings
+	// Path lacks only the queue pairs' numbers and sequence numbers.
+	Path verbs.Path
+}
+
+func (p *Part) originates(c *Connection) bool { return c.From || p.Bidirectional }
+func (p *Part) terminates(c *Connection) bool { return !c.From || p.Bidirectional }
+
+// LockedBytes is the memory that the part pins, with an estimate for the queues.
+// The controller plans with it, and the agent allocates by the same sizes.
+func (p *Part) LockedBytes() int64 {
+	config := p.endpointConfig()
+	return config.LockedBytes() + int64(p.noiseSize(&config)+p.landingsSize())
+}
+
+// endpointConfig describes the endpoint that carries the part.
+func (p *Part) endpointConfig() messenger.Config {
+	shape := pattern.Of(p.Pattern)
+	traits, memory := shape.Traits(), shape.Memory(&p.Workload)
+	config := messenger.Config{
+		Carrier: traits.Carrier, Depth: p.Depth, LargestMessage: p.Sizes.Largest(), Access: memory.Access,
+		Bursts: traits.Carrier == messenger.BareVerbs && p.uniform(), Links: make([]messenger.LinkConfig, len(p.Connections)),
+	}
+	replies := traits.Proof == pattern.Replied
+	for i := range p.Connections {
+		c := &p.Connections[i]
+		config.Links[i] = messenger.LinkConfig{
+			ID: c.ID, Local: c.Local, Peer: c.Peer, Sends: p.originates(c) || replies, Receives: p.terminates(c) || replies,
+		}
+		if p.terminates(c) {
+			config.Links[i].TargetSize = memory.Target
+		}
+	}
+	return config
+}
+
+// uniform reports whether all of a flow's requests can be the same request.
+func (p *Part) uniform() bool { return !p.Verify && p.Rate == 0 && len(p.Sizes) == 1 }
+
+// noiseSize is the memory that payloads are sent from, and checked against.
+func (p *Part) noiseSize(config *messenger.Config) int {
+	return pattern.NoisePeriod + min(config.LargestPiece(), max(p.Sizes.Largest(), p.ReplySizes.Largest()))
+}
+
+// landingsSize is the memory that the flows which start here fetch into.
+func (p *Part) landingsSize() (size int) {
+	each := pattern.Of(p.Pattern).Memory(&p.Workload).Landing
+	for i := range p.Connections {
+		if p.originates(&p.Connections[i]) {
+			size += each
+		}
+	}
+	return size
+}

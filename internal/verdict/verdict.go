@@ -1,0 +1,181 @@
+// Package verdict decides from the evidence of a run whether it passed, and if not, why.
+// It chooses among the causes that compete. The reason for a stall comes from package diagnose.
+package verdict
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/counters"
+	"github.com/rdmactl/rdmactl/internal/diagnose"
+	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// Judge gives a run that was not cut short its status and its failure.
+func Judge(r *evidence.Run, run *result.Run) {
+	run.Warnings = append(pauses(r), shortfalls(r, run)...)
+	run.Failure = cmp.Or(lateFault(r), r.FirstLoss())
+	if run.Failure == nil {
+		run.Failure = Cause(r)
+	}
+	expected := run.Failure != nil && slices.Contains(r.Case.ExpectFailure, run.Failure.Cause)
+	if run.Failure == nil || expected {
+		// An expected failure proves nothing if the fault behind it was not there.
+		if f := cmp.Or(unfiredFault(r), failedAssertions(r, &run.Figures)); f != nil {
+			run.Failure, expected = f, slices.Contains(r.Case.ExpectFailure, f.Cause)
+		}
+	}
+	switch {
+	case expected:
+	case run.Failure != nil && len(r.Case.ExpectFailure) > 0:
+		run.Status = result.Fail
+		run.Failure.Message += fmt.Sprintf("\nThe case was expected to fail with %s.", expectation(r.Case))
+	case run.Failure != nil:
+		run.Status = result.Fail
+	case len(r.Case.ExpectFailure) > 0:
+		run.Status = result.Fail
+		run.Failure = Missing(r.Case)
+	}
+	if run.Failure != nil {
+		run.Failure.AtNS = int64(r.Ended)
+	}
+}
+
+// Missing is the failure of a case that was expected to fail, and did not.
+func Missing(c *plan.Case) *result.Failure {
+	return Failuref(msgr.CauseAssertion, "The case was expected to fail with %s, and nothing went wrong.", expectation(c))
+}
+
+func expectation(c *plan.Case) string {
+	causes := make([]string, len(c.ExpectFailure))
+	for i, cause := range c.ExpectFailure {
+		causes[i] = string(cause)
+	}
+	return strings.Join(causes, " or ")
+}
+
+// Cause is what went wrong while the case ran, or nil. It takes the causes in the
+// order in which they compete.
+func Cause(r *evidence.Run) *result.Failure {
+	return cmp.Or(r.Imposed, failedFault(r), overrun(r), firstTrouble(r, false), firstTrouble(r, true),
+		failedProgram(r), stall(r), stalledProgram(r), timeout(r))
+}
+
+// Failuref makes a failure with a formatted message.
+func Failuref(cause msgr.Cause, format string, args ...any) *result.Failure {
+	return &result.Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}
+}
+
+func overrun(r *evidence.Run) *result.Failure {
+	for i, s := range r.Last {
+		if evidence.Overran(s.Events) {
+			return Failuref(msgr.CauseCQOverrun, "A CQ of %s overflowed and lost completions: the device raised CQ_ERR. It is too small for the queues that complete into it.", r.Name(i))
+		}
+	}
+	return nil
+}
+
+// firstTrouble is the earliest error of any host that is, or is not, a flush.
+func firstTrouble(r *evidence.Run, flush bool) *result.Failure {
+	var first *control.Trouble
+	var host int
+	for i, s := range r.Last {
+		for j := range s.Trouble {
+			if trouble := &s.Trouble[j]; trouble.Flush == flush && (first == nil || trouble.At < first.At) {
+				first, host = trouble, i
+			}
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	part := &r.Jobs[host].Traffic[first.Traffic]
+	f := Failuref(first.Cause, "At %s: %s.", r.Name(host), first.Message)
+	if first.Link != messenger.NoLink {
+		connection := r.Connections[part.Index][part.Connections[first.Link].ID]
+		f.Message = fmt.Sprintf("%s → %s failed at %s: %s.", r.Name(connection.From.Host), r.Name(connection.To.Host), r.Name(host), first.Message)
+		AttachEnds(r, f, connection)
+	}
+	f.Traffic = part.Name
+	for i, s := range r.Last {
+		if len(s.Events) > 0 {
+			f.Message += fmt.Sprintf(" The device of %s raised %v.", r.Name(i), s.Events[0].Kind)
+		}
+	}
+	return f
+}
+
+// AttachEnds adds a connection's ledgers and history to a failure.
+func AttachEnds(r *evidence.Run, f *result.Failure, of layout.Flow) {
+	f.Traffic = r.Part(of.From).Name
+	for _, e := range []layout.EndRef{of.From, of.To} {
+		c := r.Connection(e)
+		f.Ends = append(f.Ends, result.End{
+			Host: r.Name(e.Host), Ledger: r.EndReport(e).Ledger, History: r.History.Gauges(r.Part(e).Index, c.ID, c.From),
+		})
+	}
+}
+
+// stall explains one of the stalled flows: a paused receiver if there is one, and
+// otherwise the first that can be explained.
+func stall(r *evidence.Run) *result.Failure {
+	rank := func(cause msgr.Cause) int {
+		switch cause {
+		case msgr.CauseReceiverPaused:
+			return 0
+		case msgr.CauseUnexplainedStall:
+			return 2
+		}
+		return 1
+	}
+	end := func(e layout.EndRef) diagnose.Witness {
+		retransmits, _ := counters.Retransmits(r.Reports[e.Host].Counters)
+		return diagnose.Witness{Name: r.Name(e.Host), Ledger: &r.EndReport(e).Ledger, Retransmitted: retransmits > 0}
+	}
+	var best *result.Failure
+	for _, s := range r.Stalled {
+		d := diagnose.Explain(diagnose.Stall{From: end(s.From), To: end(s.To), Answered: s.Answered, Quiet: r.Case.StallAfter})
+		if best == nil || rank(d.Cause) < rank(best.Cause) {
+			best = &result.Failure{Cause: d.Cause, Message: d.Message, WaitCycle: d.Cycle}
+			AttachEnds(r, best, s.Flow)
+		}
+	}
+	if n := len(r.Stalled); n > 1 {
+		best.Message += fmt.Sprintf(" In all, %d flows stalled.", n)
+	}
+	return best
+}
+
+func timeout(r *evidence.Run) *result.Failure {
+	if !r.TimedOut {
+		return nil
+	}
+	flows := slices.Concat(r.Flows...)
+	if len(flows) == 0 {
+		return Failuref(msgr.CauseTimeout, "The timeout of %s passed.%s", quantity.FormatDuration(r.Case.Timeout), unfinishedPrograms(r))
+	}
+	unfinished := len(slices.DeleteFunc(slices.Clone(flows), r.AtEnd.Finished))
+	return Failuref(msgr.CauseTimeout, "After the timeout of %s, %d of %d flows had not finished. None had stalled.%s",
+		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), unfinishedPrograms(r))
+}
+
+func failedAssertions(r *evidence.Run, figures *result.Figures) *result.Failure {
+	data, err := json.Marshal(figures)
+	if err != nil {
+		return Failuref(msgr.CauseAssertion, "The figures cannot be read: %v.", err)
+	}
+	if failed := r.Case.Check(data); len(failed) > 0 {
+		return Failuref(msgr.CauseAssertion, "%s", strings.Join(failed, "\n"))
+	}
+	return nil
+}

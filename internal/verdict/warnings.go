@@ -1,0 +1,51 @@
+package verdict
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// noticeablePause is the shortest pause of an agent that is worth a warning.
+const noticeablePause = time.Second
+
+// pauses warns of agents that did not run for a while. The watchdog has left that
+// time out, but the figures have not.
+func pauses(r *evidence.Run) (warnings []string) {
+	for i := range r.Jobs {
+		if pause := r.Latest(i).LongestPause; pause >= noticeablePause {
+			warnings = append(warnings, fmt.Sprintf(
+				"The agent of %s did not run for %s: its process or its machine was paused. The gap in the figures is not the fabric's.",
+				r.Name(i), quantity.FormatDuration(pause)))
+		}
+	}
+	return warnings
+}
+
+// shortfalls warns of finished traffic whose figures cover less than was asked for.
+func shortfalls(r *evidence.Run, run *result.Run) (warnings []string) {
+	for i := range r.Case.Traffic {
+		name := r.Case.Traffic[i].Name
+		figures := run.Traffic[name]
+		if figures == nil || !r.Finished {
+			continue
+		}
+		if figures.MessagesSent == 0 {
+			warnings = append(warnings, fmt.Sprintf(
+				"Traffic %q measured nothing: no message was submitted between the end of the warm-up and the end of the duration.", name))
+		}
+		var behind time.Duration
+		for _, f := range r.Flows[i] {
+			behind = max(behind, r.EndReport(f.From).Behind)
+		}
+		if behind > r.Case.Duration/100 {
+			warnings = append(warnings, fmt.Sprintf(
+				"Traffic %q could not keep to its rate: a flow was %s behind when the duration ended. What it never sent is not in the latency.",
+				name, quantity.FormatDuration(behind)))
+		}
+	}
+	return warnings
+}
