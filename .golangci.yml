@@ -31,47 +31,146 @@ linters:
         - name: dot-imports
           arguments:
             - allowedPackages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
-    # Data goes one way, so imports do too. A folder's rule holds for its part of internal/.
+    # The layers of docs/architecture.md, from the top. Each rule keeps one layer from all
+    # those below it. A package that is in no list is in the lowest, and can import none of them.
     depguard:
       rules:
-        msgr:
-          files: ["**/msgr/**"]
+        front:
+          files:
+            - $all
+            - &front "!**/{agent,agent/task,cmd/rdmactl,cmd/rdmactl/cli,runner,runner/rdmatest,spec}/*.go"
+            - &users "!**/{examples,fixtures}/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/agent
-            - pkg: github.com/rdmactl/rdmactl/internal/agent
+            - pkg: github.com/rdmactl/rdmactl/cmd
+            - pkg: github.com/rdmactl/rdmactl/runner$
+            - pkg: github.com/rdmactl/rdmactl/runner/rdmatest
             - pkg: github.com/rdmactl/rdmactl/spec
-            - pkg: github.com/rdmactl/rdmactl/internal/spec
-            - pkg: github.com/rdmactl/rdmactl/runner
-            - pkg: github.com/rdmactl/rdmactl/internal/runner
+        controller:
+          files:
+            - $all
+            - *front
+            - *users
+            - &controller "!**/internal/{apply,chart,compare,diagnose,doctor,draft,evidence,explore,figures,guest,health,lab,report,store,trial,verdict}/**"
+          deny:
+            - pkg: github.com/rdmactl/rdmactl/internal/apply
+            - pkg: github.com/rdmactl/rdmactl/internal/chart
+            - pkg: github.com/rdmactl/rdmactl/internal/compare
+            - pkg: github.com/rdmactl/rdmactl/internal/diagnose
+            - pkg: github.com/rdmactl/rdmactl/internal/doctor
+            - pkg: github.com/rdmactl/rdmactl/internal/draft
+            - pkg: github.com/rdmactl/rdmactl/internal/evidence
+            - pkg: github.com/rdmactl/rdmactl/internal/explore
+            - pkg: github.com/rdmactl/rdmactl/internal/figures
+            - pkg: github.com/rdmactl/rdmactl/internal/guest
+            - pkg: github.com/rdmactl/rdmactl/internal/health
+            - pkg: github.com/rdmactl/rdmactl/internal/lab
+            - pkg: github.com/rdmactl/rdmactl/internal/report
+            - pkg: github.com/rdmactl/rdmactl/internal/store
+            - pkg: github.com/rdmactl/rdmactl/internal/trial
+            - pkg: github.com/rdmactl/rdmactl/internal/verdict
+        language:
+          files:
+            - $all
+            - *front
+            - *users
+            - *controller
+            - &language "!**/internal/{blocks,hcleval,layout,metric,plan,setting}/**"
+            - &result "!**/runner/result/**"
+          deny:
+            - pkg: github.com/rdmactl/rdmactl/internal/blocks
+            - pkg: github.com/rdmactl/rdmactl/internal/hcleval
+            - pkg: github.com/rdmactl/rdmactl/internal/layout
+            - pkg: github.com/rdmactl/rdmactl/internal/metric
+            - pkg: github.com/rdmactl/rdmactl/internal/plan
+            - pkg: github.com/rdmactl/rdmactl/internal/setting
+            - pkg: github.com/rdmactl/rdmactl/runner/result
         agent:
-          files: ["**/agent/**"]
+          files:
+            - $all
+            - *front
+            - *users
+            - *controller
+            - *language
+            - *result
+            - &agent "!**/internal/{control,host}/**"
           deny:
-            - pkg: github.com/rdmactl/rdmactl/spec
-            - pkg: github.com/rdmactl/rdmactl/internal/spec
-            - pkg: github.com/rdmactl/rdmactl/runner
-            - pkg: github.com/rdmactl/rdmactl/internal/runner
-        spec:
-          files: ["**/spec/**"]
+            - pkg: github.com/rdmactl/rdmactl/internal/control
+            - pkg: github.com/rdmactl/rdmactl/internal/host
+        workload:
+          files:
+            - $all
+            - *front
+            - *users
+            - *controller
+            - *language
+            - *result
+            - *agent
+            - &workload "!**/internal/{fault,keeper,latency,pattern,program,timeline,traffic}/**"
           deny:
-            - pkg: github.com/rdmactl/rdmactl/agent$
-            - pkg: github.com/rdmactl/rdmactl/internal/agent
-            - pkg: github.com/rdmactl/rdmactl/internal/msgr/endpoint
-            - pkg: github.com/rdmactl/rdmactl/runner
-            - pkg: github.com/rdmactl/rdmactl/internal/runner
-        cmd:
-          files: ["**/cmd/**"]
+            - pkg: github.com/rdmactl/rdmactl/internal/fault
+            - pkg: github.com/rdmactl/rdmactl/internal/keeper
+            - pkg: github.com/rdmactl/rdmactl/internal/latency
+            - pkg: github.com/rdmactl/rdmactl/internal/pattern
+            - pkg: github.com/rdmactl/rdmactl/internal/program
+            - pkg: github.com/rdmactl/rdmactl/internal/timeline
+            - pkg: github.com/rdmactl/rdmactl/internal/traffic
+        messenger:
+          files:
+            - $all
+            - *front
+            - *users
+            - *controller
+            - *language
+            - *result
+            - *agent
+            - *workload
+            - &messenger "!**/internal/{connect,messenger,rules}/**"
+            - &msgr "!**/msgr/*.go"
           deny:
-            - pkg: github.com/rdmactl/rdmactl/msgr
-            - pkg: github.com/rdmactl/rdmactl/internal/msgr
-        outsiders:
+            - pkg: github.com/rdmactl/rdmactl/internal/connect
+            - pkg: github.com/rdmactl/rdmactl/internal/messenger
+            - pkg: github.com/rdmactl/rdmactl/internal/rules
+            - pkg: github.com/rdmactl/rdmactl/msgr$
+        devices:
+          files:
+            - $all
+            - *front
+            - *users
+            - *controller
+            - *language
+            - *result
+            - *agent
+            - *workload
+            - *messenger
+            - *msgr
+            - &devices "!**/internal/{abi,counters,native,rdmacm,trace}/**"
+            - &verbs "!**/msgr/verbs/**"
+          deny:
+            - pkg: github.com/rdmactl/rdmactl/internal/abi
+            - pkg: github.com/rdmactl/rdmactl/internal/counters
+            - pkg: github.com/rdmactl/rdmactl/internal/native
+            - pkg: github.com/rdmactl/rdmactl/internal/rdmacm
+            - pkg: github.com/rdmactl/rdmactl/internal/trace
+            - pkg: github.com/rdmactl/rdmactl/msgr/verbs
+        users:
           files: ["**/fixtures/**", "**/examples/**"]
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal
         hcl:
-          files: ["!**/spec/**"]
+          files: ["!**/internal/{blocks,hcleval,metric,setting}/**"]
           deny:
             - pkg: github.com/hashicorp/hcl
             - pkg: github.com/zclconf/go-cty
+        # A diagnosis reads evidence, never the list of faults.
+        diagnosis:
+          files: ["**/internal/diagnose/**"]
+          deny:
+            - pkg: github.com/rdmactl/rdmactl/internal/control
+            - pkg: github.com/rdmactl/rdmactl/internal/evidence
+            - pkg: github.com/rdmactl/rdmactl/internal/fault
+            - pkg: github.com/rdmactl/rdmactl/internal/layout
+            - pkg: github.com/rdmactl/rdmactl/internal/plan
   exclusions:
     presets: [std-error-handling]
 

@@ -34,6 +34,7 @@ type Ledger struct {
 	// that slept with no event to wake it.
 	Stranded int `json:"stranded_completions"`
 	// Withheld counts the endpoint's completions that are polled and being delayed.
+	// Only a fault can tell that, so it is for the reader, and no diagnosis uses it.
 	Withheld int `json:"withheld_completions"`
 
 	Events []Event `json:"events"` // the last few, oldest first

@@ -1,5 +1,3 @@
-// Package msgr is the part of the messenger that a program can extend: flow-control
-// policies and polling strategies, with the settings and ledgers that they touch.
 package msgr
 
 import (

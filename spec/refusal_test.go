@@ -187,3 +187,16 @@ func TestLimits(t *testing.T) {
 		})
 	}
 }
+
+// Load needs no help to know a result's names or the limits on memory.
+func TestLoadMakesEveryCheckByItself(t *testing.T) {
+	for want, src := range map[string]string{
+		`Did you mean "throughput_bps"?`: asserting("traffic.t.throughput_bp > 0"),
+		"the case s is too large":        pair("connections = 40000"),
+	} {
+		_, err := spec.Load(spec.Options{Paths: []string{writeFiles(t, map[string]string{"main.hcl": lines(src)})}})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,6 +1,9 @@
 // Package diagnose explains a stall from the ledgers of a flow's two ends. It
 // knows nothing of faults or of a policy's name, so it explains a user's policy
 // as well as its own.
+//
+// A rule may read only what an end could know by itself. So none reads Ledger.Withheld,
+// which only the delay_completions fault can tell.
 package diagnose
 
 import (
@@ -41,7 +44,7 @@ type rule func(sender, receiver Witness, quiet time.Duration) *Diagnosis
 
 // rules are in the order in which causes compete. What a sender waits for comes
 // last, since each earlier cause ends in such a wait.
-var rules = []rule{heldByApplication, lostWakeup, unsignalled, stuckInDevice, livelock, noCredit, ringFull, unanswered, vanished}
+var rules = []rule{heldByApplication, lostWakeup, unsignalled, stuckInDevice, livelock, unseen, noCredit, ringFull, unanswered, vanished}
 
 // Explain finds the reason for a stall.
 func Explain(s Stall) Diagnosis {
@@ -106,9 +109,6 @@ func unsignalled(s, r Witness, _ time.Duration) *Diagnosis {
 
 func stuckInDevice(s, r Witness, quiet time.Duration) *Diagnosis {
 	stuck := func(end Witness) bool { return end.SignalPending && end.SendsStuckFor >= quiet/2 }
-	if s.Withheld > 0 || r.Withheld > 0 {
-		return diagnosis(msgr.CauseUnexplainedStall, "Completions are being delayed: %d at %s and %d at %s.", s.Withheld, s.Name, r.Withheld, r.Name)
-	}
 	if !stuck(s) && !stuck(r) {
 		return nil
 	}
@@ -135,6 +135,23 @@ func livelock(s, r Witness, _ time.Duration) *Diagnosis {
 	}
 	return diagnosis(msgr.CauseLivelock, "%s has %s queued, while %d updates have passed between the two ends since the last data.",
 		s.Name, quantity.FormatCount(s.Queued, "message"), s.UpdatesSinceData)
+}
+
+// unseen finds something that one end has finished sending, and that has not shown at
+// the other. The fault then lies below flow control, which would otherwise get the blame.
+// Nor is it a sure loss if the receiver has never seen a segment.
+func unseen(s, r Witness, _ time.Duration) *Diagnosis {
+	if waits := s.Waiting == msgr.Credit || s.Waiting == msgr.RingSpace; s.Datagrams || r.OneSided || !waits && r.Totals.SegmentsFreed > 0 {
+		return nil
+	}
+	const why = "The completions there are late or lost."
+	if n := s.Totals.Segments - r.Totals.SegmentsFreed - int64(r.ReceivesHeld); n > 0 && s.SendsInFlight == 0 {
+		return diagnosis(msgr.CauseUnexplainedStall, "%s completed %s that %s has not seen. %s", s.Name, quantity.FormatCount(int(n), "segment"), r.Name, why)
+	}
+	if n := r.Totals.GrantsSent - s.Totals.GrantsReceived; n > 0 && r.SendsInFlight == 0 {
+		return diagnosis(msgr.CauseUnexplainedStall, "%s completed sends with %s that %s has not seen. %s", r.Name, quantity.FormatCount(int(n), "credit"), s.Name, why)
+	}
+	return nil
 }
 
 func noCredit(s, r Witness, _ time.Duration) *Diagnosis {

@@ -29,7 +29,7 @@ func stranded(_, b *Witness)      { b.Stranded = 1 }
 func noSignal(a, _ *Witness)      { a.SendsInFlight, a.SignalEvery = a.SendSlots, 50 }
 func noReceives(_, b *Witness)    { b.ReceivesPosted = 0 }
 func retransmitted(a, _ *Witness) { a.Retransmitted = true }
-func lostSegments(a, _ *Witness)  { a.Totals.Segments = 2 }
+func lostSegments(a, b *Witness)  { a.Totals.Segments, b.Totals.SegmentsFreed = 5, 3 }
 
 func updates(n int64) symptom { return func(a, _ *Witness) { a.UpdatesSinceData = n } }
 
@@ -68,7 +68,11 @@ func TestExplain(t *testing.T) {
 		{"a stuck update", stall(false, starved, reversed(stuck), reversed(retransmitted)), msgr.CausePeerUnreachable, "b has retransmitted", false},
 		{"old retransmissions", stall(false, retransmitted), msgr.CauseUnexplainedStall, unknown, false},
 		{"a silent device", stall(false, stuck, starved), msgr.CauseUnexplainedStall, "neither completed nor failed", false},
-		{"delayed completions", stall(false, starved, func(_, b *Witness) { b.Withheld = 4 }), msgr.CauseUnexplainedStall, "0 at a and 4 at b", false},
+		{"data that has not shown", stall(false, starved, lostSegments), msgr.CauseUnexplainedStall, "a completed 2 segments that b has not seen.", false},
+		{
+			"a grant that has not shown", stall(false, starved, func(_, b *Witness) { b.Totals.GrantsSent = 4 }), msgr.CauseUnexplainedStall,
+			"b completed sends with 4 credits that a has not seen.", false,
+		},
 		{"circulating updates", stall(false, starved, updates(41)), msgr.CauseLivelock, "41 updates have passed", false},
 		{"a plausible number of updates", stall(false, starved, updates(40), owing(4, 5)), msgr.CauseNoCredit, "", true},
 		{"updates with no data waiting", stall(false, updates(1000)), msgr.CauseUnexplainedStall, unknown, false},
@@ -89,6 +93,7 @@ func TestExplain(t *testing.T) {
 		{"a full ring", stall(false, func(a, _ *Witness) { a.Waiting, a.RingUsed, a.RingSize = msgr.RingSpace, 900, 1000 }), msgr.CauseRingFull, "900 of the 1000 bytes", false},
 		{"unanswered datagrams", stall(true, func(a, _ *Witness) { a.Unanswered = 2 }), msgr.CausePeerUnreachable, "a has sent 2 datagrams again", false},
 		{"vanished segments", stall(false, lostSegments), msgr.CauseCorruption, "a completed 2 segments that never reached b.", false},
+		{"a receiver that has seen nothing", stall(false, func(a, _ *Witness) { a.Totals.Segments = 2 }), msgr.CauseUnexplainedStall, "that b has not seen", false},
 		{"lost datagrams", stall(false, lostSegments, func(a, _ *Witness) { a.Datagrams = true }), msgr.CauseUnexplainedStall, unknown, false},
 		{"segments still in flight", stall(false, lostSegments, func(a, _ *Witness) { a.SendsInFlight = 2 }), msgr.CauseUnexplainedStall, unknown, false},
 	} {
@@ -96,6 +101,10 @@ func TestExplain(t *testing.T) {
 			d := Explain(test.stall)
 			if d.Cause != test.cause || !strings.Contains(d.Message, test.says) || (len(d.Cycle) > 0) != test.cycle {
 				t.Errorf("got %+v\nwant %s, saying %q, cycle %t", d, test.cause, test.says, test.cycle)
+			}
+			test.stall.From.Withheld, test.stall.To.Withheld = 4, 4
+			if again := Explain(test.stall); again.Message != d.Message {
+				t.Errorf("the diagnosis reads what only a fault can tell: %s", again.Message)
 			}
 		})
 	}

@@ -27,6 +27,7 @@ type Block struct {
 	generator *Block // the dynamic block whose content this is, if any
 }
 
+// Attribute is an expression with its name and its place.
 type Attribute struct {
 	Name string
 	At   hcl.Range
@@ -34,6 +35,7 @@ type Attribute struct {
 	raw  hcl.Expression       // as parsed
 }
 
+// Name is the block's last label.
 func (b *Block) Name() string { return b.Labels[len(b.Labels)-1] }
 
 // AttrsInOrder returns the attributes in order of declaration.
@@ -43,6 +45,7 @@ func (b *Block) AttrsInOrder() []*Attribute {
 
 func inSourceOrder(a, b *Attribute) int { return compareRanges(a.At, b.At) }
 
+// ChildrenOf returns the blocks of one kind in this one, as they were written.
 func (b *Block) ChildrenOf(kind string) (found []*Block) {
 	for _, child := range b.Children {
 		if child.Kind == kind {

@@ -45,6 +45,7 @@ func newReport() *Report {
 // Nowhere is the place of a mistake that is not in a file.
 var Nowhere hcl.Range
 
+// Diagnostic makes an error about a place, which may be Nowhere.
 func Diagnostic(at hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
 	d := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...)}
 	if at != Nowhere {
@@ -53,6 +54,7 @@ func Diagnostic(at hcl.Range, summary, format string, args ...any) *hcl.Diagnost
 	return d
 }
 
+// Errorf reports a mistake, and lets the evaluation go on.
 func (r *Report) Errorf(at hcl.Range, summary, format string, args ...any) {
 	r.Add(Diagnostic(at, summary, format, args...))
 }
@@ -66,6 +68,7 @@ func (r *Report) Stopf(at hcl.Range, summary, format string, args ...any) {
 	r.Stopped = true
 }
 
+// Add reports mistakes, each once however many cases repeat it.
 func (r *Report) Add(diags ...*hcl.Diagnostic) {
 	for _, d := range diags {
 		r.Failures++
@@ -84,6 +87,7 @@ func (r *Report) Add(diags ...*hcl.Diagnostic) {
 	}
 }
 
+// Warnf reports what is odd but can run.
 func (r *Report) Warnf(at hcl.Range, format string, args ...any) {
 	if r.isNew(finding{at, format}) {
 		r.Warnings = append(r.Warnings, Place(at)+": "+fmt.Sprintf(format, args...))
@@ -124,8 +128,10 @@ func compareRanges(a, b hcl.Range) int {
 	return cmp.Or(cmp.Compare(a.Filename, b.Filename), cmp.Compare(a.Start.Byte, b.Start.Byte))
 }
 
+// Place spells a range as FILE:LINE.
 func Place(at hcl.Range) string { return fmt.Sprintf("%s:%d", at.Filename, at.Start.Line) }
 
+// Shorten cuts text that is longer than limit bytes.
 func Shorten(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -155,6 +161,7 @@ func Suggest[S ~string](name string, choices []S) string {
 	return " The choices are " + QuoteAll(choices) + "."
 }
 
+// QuoteAll lists names for a message.
 func QuoteAll[S ~string](names []S) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {

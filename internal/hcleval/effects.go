@@ -32,6 +32,7 @@ func (ev *Evaluator) GiveBenefitOfDoubt(groups ...map[string]*Attribute) {
 	}
 }
 
+// ReportIdleAttributes refuses each attribute that took effect nowhere.
 func (ev *Evaluator) ReportIdleAttributes() {
 	for _, attr := range slices.SortedFunc(maps.Keys(ev.effects), inSourceOrder) {
 		if whyNot := ev.effects[attr]; whyNot != "" {

@@ -1,14 +1,14 @@
 // Package hcleval reads and evaluates HCL as Terraform does, within limits on its work.
 // It knows no scenario, traffic or lab: what those blocks mean is in package blocks.
 //
-//	files.go, syntax.go           find, decode and parse the files
-//	schema.go, block.go           check a block's structure
-//	scope.go, values.go           evaluate an attribute into a Go value, and expand dynamic blocks
-//	variables.go, definitions.go  variables, and locals in the order that their references demand
-//	functions.go                  the functions
+//	files.go, syntax.go               find, decode and parse the files
+//	schema.go, block.go               check a block's structure
+//	scope.go, parse.go                evaluate an attribute into a Go value, and expand dynamic blocks
+//	variables.go, definitions.go      variables, and locals in the order that their references demand
+//	functions.go                      the functions
 //	meter.go, prepaid.go, numbers.go  bound the work of evaluation
 //	assert.go, shape.go, watch.go     conditions on figures that only a run can give
-//	diagnostics.go, effects.go    collect every mistake, and the attributes that did nothing
+//	diagnostics.go, effects.go        collect every mistake, and the attributes that did nothing
 package hcleval
 
 import (

@@ -39,6 +39,7 @@ func unknownName(at hcl.Range, parent, name string, choices []string) *hcl.Diagn
 	return Diagnostic(at, "Unknown name", "There is no %q in %s.%s", name, parent, Suggest(name, choices))
 }
 
+// KeysOf lists a map's or an object's keys in order.
 func KeysOf(mapping cty.Value) []string { return SortedKeys(mapping.AsValueMap()) }
 
 // StepName returns the name that one step of a reference selects.

@@ -17,6 +17,7 @@ type Scope struct {
 // In is a block's scope.
 func (ev *Evaluator) In(b *Block, ctx *hcl.EvalContext) Scope { return Scope{ev, b, ctx} }
 
+// WithNames is a context that has more names.
 func WithNames(parent *hcl.EvalContext, names map[string]cty.Value) *hcl.EvalContext {
 	ctx := parent.NewChild()
 	ctx.Variables = names
@@ -72,8 +73,10 @@ type Option[T any] struct {
 	Attr  *Attribute // nil if there is no value
 }
 
+// Given reports whether the attribute has a sound value.
 func (o Option[T]) Given() bool { return o.Attr != nil }
 
+// Or is the value if it is given.
 func (o Option[T]) Or(fallback T) T {
 	if o.Given() {
 		return o.Value

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	_ "github.com/rdmactl/rdmactl/agent" // sets control.Simulate
 	"github.com/rdmactl/rdmactl/internal/host"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"

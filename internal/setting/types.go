@@ -27,7 +27,7 @@ func count[V int | int64](least, most V) Type[V] {
 }
 
 func positive(most float64) Type[float64] {
-	return Type[float64]{Name: "number", Range: fmt.Sprintf("above 0, at most %g", most), Parse: hcleval.Positive(most)}
+	return Type[float64]{Name: "number", Range: fmt.Sprintf("above 0, at most %.0f", most), Parse: hcleval.Positive(most)}
 }
 
 func size(least, most int64) Type[int] {

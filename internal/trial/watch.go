@@ -81,7 +81,7 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 		now := w.lab.Now()
 		w.run.History.Add(now-w.start, w.run.Connections, s)
 		counted := min(now-before, interval+sampleSlack)
-		programsFinished, programFailed := dog.checkPrograms(s, w.lab.Now()-w.start, max(0, counted-dog.excuse(s)))
+		programsFinished, programFailed := dog.checkPrograms(s, now-w.start, max(0, counted-dog.excuse(s)))
 		finished, w.run.Stalled = dog.check(s, counted)
 		finished, before = finished && programsFinished, now
 		rest = w.restAfter(now-asked, dog.idle)

@@ -1,5 +1,9 @@
 // Package cli is the rdmactl command. A program that registers its own policies
 // and then calls Main is an rdmactl that has them.
+//
+// cli.go lists the commands and maps errors to exit statuses. Each command has a file of
+// its name, which turns flags into a call of package runner or spec. specflags.go has the
+// flags that shape a plan, and recorder.go and outputs.go keep a run and write its reports.
 package cli
 
 import (
