@@ -248,3 +248,9 @@ func TestFunctions(t *testing.T) {
 		equal(t, string(plan.Cases[0].Matrix), `{"v":`+want+"}")
 	}
 }
+
+// A shared profile's srq_depth does nothing for bare verbs, and so cannot cost them their receives.
+func TestAnIdleSettingMakesNoOtherIdle(t *testing.T) {
+	plan := mustLoad(t, scenario(`matrix { p = ["stream", "raw_send"] }`, flow+"pattern = matrix.p; qp { srq_depth = 256 }"), spec.Options{})
+	equal(t, plan.Cases[1].Traffic[0].Connections[0].To.Settings.QP.RecvDepth, 128)
+}

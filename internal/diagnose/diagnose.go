@@ -139,7 +139,7 @@ func livelock(s, r Witness, _ time.Duration) *Diagnosis {
 
 // unseen finds something that one end has finished sending, and that has not shown at
 // the other. The fault then lies below flow control, which would otherwise get the blame.
-// Nor is it a sure loss if the receiver has never seen a segment.
+// It also takes a receiver that has never seen a segment, where vanished would be a guess.
 func unseen(s, r Witness, _ time.Duration) *Diagnosis {
 	if waits := s.Waiting == msgr.Credit || s.Waiting == msgr.RingSpace; s.Datagrams || r.OneSided || !waits && r.Totals.SegmentsFreed > 0 {
 		return nil

@@ -58,22 +58,23 @@ type Host struct {
 type Kind string
 
 // Kinds lists them.
-func Kinds() (kinds []Kind) {
+func Kinds() (names []Kind) {
 	for _, b := range all {
-		kinds = append(kinds, b.Traits().Kind)
+		names = append(names, b.Traits().Kind)
 	}
-	return kinds
+	return names
 }
 
 // Of finds a kind's behaviour. A kind that is not in the list does nothing.
 func Of(kind Kind) Behaviour {
-	for _, b := range all {
-		if b.Traits().Kind == kind {
-			return b
-		}
+	if at := slices.Index(kinds, kind); at >= 0 {
+		return all[at]
 	}
 	return inert{}
 }
+
+// kinds saves a poller the allocations of Traits.
+var kinds = Kinds()
 
 // Taking lists the kinds that need or allow an attribute which is only for some.
 func Taking(attribute string) []Kind {

@@ -74,7 +74,7 @@ func (a Assertion) Check(figures map[string]cty.Value) (message string, failed b
 
 	m.left, m.err = checkWork, nil
 	headline := a.source(a.message.Expr.Range())
-	if v, diags := m.evaluate(a.message.Expr, ctx); !diags.HasErrors() && IsPresent(v) {
+	if v, diags := m.evaluate(a.message.Expr, ctx); !diags.HasErrors() && isPresent(v) {
 		headline = strings.TrimSpace(Describe(v))
 	}
 	condition := Place(a.condition.At) + ": " + oneLine(a.source(a.condition.Expr.Range()))

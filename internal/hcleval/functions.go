@@ -18,7 +18,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/quantity"
 )
 
-// Functions are Terraform's pure ones, and the three for quantities. Those that
+// functions are Terraform's pure ones, and the three for quantities. Those that
 // can do far more work than the size of their arguments pay for it first.
 func functions(m *meter) map[string]function.Function {
 	return map[string]function.Function{

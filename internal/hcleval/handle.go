@@ -14,7 +14,7 @@ var (
 func HandleName(v cty.Value) (string, bool) {
 	name := Unknown
 	switch {
-	case !IsPresent(v):
+	case !isPresent(v):
 	case v.Type().Equals(CountedHandle):
 		name = v.GetAttr("name")
 	case v.Type().Equals(ProfileHandle):

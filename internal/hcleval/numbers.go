@@ -21,7 +21,7 @@ func outOfRange(n *big.Float) bool {
 // checkNumbers aborts if converting a value to a type gives a number out of range.
 func (m *meter) checkNumbers(v cty.Value, t cty.Type) {
 	switch {
-	case t == cty.NilType || !IsPresent(v):
+	case t == cty.NilType || !isPresent(v):
 	case t == cty.Number && IsString(v):
 		if n, err := cty.ParseNumberVal(v.AsString()); err == nil {
 			m.checkNumbers(n, t)

@@ -37,7 +37,7 @@ func extent(v cty.Value) float64 {
 	switch {
 	case IsString(v):
 		return float64(len(v.AsString()))
-	case IsPresent(v) && v.CanIterateElements():
+	case isPresent(v) && v.CanIterateElements():
 		return float64(v.LengthInt())
 	}
 	return 1
@@ -80,7 +80,7 @@ func joinWork(args []cty.Value) (work float64) {
 }
 
 func indentWork(args []cty.Value) float64 {
-	if !IsPresent(args[0]) {
+	if !isPresent(args[0]) {
 		return 0
 	}
 	spaces, _ := args[0].AsBigFloat().Float64()

@@ -110,7 +110,7 @@ func Get[T any](s Scope, name string, parse Parser[T]) Option[T] {
 	return Option[T]{value, attr}
 }
 
-// Need is get for an attribute that must have a value.
+// Need is Get for an attribute that must have a value.
 func Need[T any](s Scope, name string, parse Parser[T]) Option[T] {
 	before := s.Failures
 	o := Get(s, name, parse)

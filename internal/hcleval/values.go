@@ -22,19 +22,19 @@ func Sentence(s string) string {
 	return strings.ToUpper(s[:1]) + s[1:]
 }
 
-// IsPresent reports whether a value is known and not null.
-func IsPresent(v cty.Value) bool { return v.IsKnown() && !v.IsNull() }
+// isPresent reports whether a value is known and not null.
+func isPresent(v cty.Value) bool { return v.IsKnown() && !v.IsNull() }
 
 // IsString reports whether a value is a string that is present.
-func IsString(v cty.Value) bool { return IsPresent(v) && v.Type() == cty.String }
+func IsString(v cty.Value) bool { return isPresent(v) && v.Type() == cty.String }
 
 // IsMapping is the same for a map or an object.
 func IsMapping(v cty.Value) bool {
-	return IsPresent(v) && (v.Type().IsObjectType() || v.Type().IsMapType())
+	return isPresent(v) && (v.Type().IsObjectType() || v.Type().IsMapType())
 }
 
 // IsSequence is the same for a list, a tuple or a set.
-func IsSequence(v cty.Value) bool { return IsPresent(v) && v.CanIterateElements() && !IsMapping(v) }
+func IsSequence(v cty.Value) bool { return isPresent(v) && v.CanIterateElements() && !IsMapping(v) }
 
 // Describe spells a value briefly, as in the name of a case.
 func Describe(v cty.Value) string {
@@ -43,7 +43,7 @@ func Describe(v cty.Value) string {
 	}
 	var parts []string
 	switch {
-	case !IsPresent(v) || v.Type() == unmeasuredType:
+	case !isPresent(v) || v.Type() == unmeasuredType:
 		return "null"
 	case v.Type() == cty.String:
 		return v.AsString()
@@ -87,7 +87,7 @@ func ToJSON(v cty.Value) string {
 	_, isHandle := HandleName(v)
 	var parts []string
 	switch {
-	case isHandle || IsString(v) || IsPresent(v) && v.Type() == cty.Number && v.AsBigFloat().IsInf():
+	case isHandle || IsString(v) || isPresent(v) && v.Type() == cty.Number && v.AsBigFloat().IsInf():
 		return JSONString(Describe(v))
 	case IsMapping(v):
 		for key, element := range v.Elements() {

@@ -143,7 +143,7 @@ func (ev *Evaluator) inputValue(v *variable, fallback cty.Value) cty.Value {
 		return ev.Eval(in.Attr.Expr, ev.constants)
 	}
 	literal := cty.StringVal(in.text)
-	if v.Attrs["type"] == nil && (!IsPresent(fallback) || fallback.Type().IsPrimitiveType()) {
+	if v.Attrs["type"] == nil && (!isPresent(fallback) || fallback.Type().IsPrimitiveType()) {
 		if like, err := convert.Convert(literal, fallback.Type()); err == nil {
 			return like
 		}

@@ -80,12 +80,12 @@ func isPlain(v cty.Value) bool {
 			return first.Type().IsPrimitiveType()
 		}
 	}
-	return IsPresent(v) && v.Type().IsPrimitiveType()
+	return isPresent(v) && v.Type().IsPrimitiveType()
 }
 
 // nullFigures names a value that is a null figure, or those in a list of scalars.
 func nullFigures(v cty.Value) (names []string) {
-	if IsPresent(v) && v.Type() == unmeasuredType {
+	if isPresent(v) && v.Type() == unmeasuredType {
 		return []string{*v.EncapsulatedValue().(*string)}
 	}
 	if IsSequence(v) {

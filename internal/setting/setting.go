@@ -3,8 +3,9 @@
 // accepts, how a value is decoded, what plan prints, the settings in a result, what is
 // set on a queue pair, and the tables in the manual.
 //
-// To add an attribute, give it a field in the struct that its table fills, an entry in
-// the table, and a field with the same JSON name in runner/result/settings.go. Then run
+// To add an attribute, give it a field in the struct that its table fills, and an entry in
+// the table. If a result keeps its block, it also needs a field with the same JSON name in
+// runner/result/settings.go. Then run
 // go test ./internal/setting -update, which rewrites the manual's tables.
 package setting
 
