@@ -16,3 +16,15 @@ func TestFaultThatNoApplicationFeelsIsRefused(t *testing.T) {
 	mustLoad(t, scenario(pauseSender, flow+`pattern = "rpc"`), spec.Options{})
 	mustLoad(t, scenario(countAtTarget, flow+`pattern = "raw_send"`), spec.Options{})
 }
+
+func TestFaultWaitsOnlyForWhatCanBeReady(t *testing.T) {
+	const after = `fault "pause_receiver" {; host = host.a; after = "p"; }`
+	_, err := load(t, programs(program("q", "")+after), onVM)
+	wantErrors(t, err, `no program "p"`)
+	_, err = load(t, scenario(after, flow+`pattern = "rpc"`), onVM)
+	wantErrors(t, err, `no program "p"`)
+	_, err = load(t, programs(program("q", "")+program("p", "service = true")+after), onVM)
+	wantErrors(t, err, "needs a ready pattern for the fault")
+
+	equal(t, mustLoad(t, programs(program("p", `ready = "up"`)+after), onVM).Cases[0].Faults[0].After, []string{"p"})
+}

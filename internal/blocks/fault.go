@@ -71,6 +71,13 @@ func (r *caseReader) checkFaultsAreFelt(s hcleval.Scope, faults []plan.Fault) {
 	}
 }
 
+// checkFaultCanStart refuses a fault that waits for a program which will never be ready.
+func (r *caseReader) checkFaultCanStart(s hcleval.Scope, programs []string) {
+	for _, i := range hcleval.Get(s, setting.FaultAfter.Name, programsAmong(programs)).Value {
+		r.checkCanBeAwaited(s, &r.result.Programs[i], "the fault")
+	}
+}
+
 // describeHost also says whether the host's traffic sees any message being delivered.
 func (r *caseReader) describeHost(host int) (on fault.Host, counts bool) {
 	on.Name = r.loader.plan.Hosts[host].Name

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -121,12 +122,17 @@ func (r *caseReader) checkOrder(blocks []hcleval.Scope) {
 	}
 	for i := range programs {
 		for _, j := range programs[i].After {
-			if first := &programs[j]; first.Service && first.Ready == "" {
-				r.Errorf(blocks[i].PlaceOf("after"), "Service with no ready", "The service %q does not end, so it needs a ready pattern for %q to start after.", first.Name, programs[i].Name)
-			}
+			r.checkCanBeAwaited(blocks[i], &programs[j], strconv.Quote(programs[i].Name))
 		}
 	}
 	if len(r.result.Traffic) == 0 && !r.timed && !slices.ContainsFunc(programs, func(p plan.Program) bool { return !p.Service }) {
 		r.Errorf(r.At, "Nothing ends the scenario", "It has only services. Add a duration, a traffic block, or a program that is not a service.")
+	}
+}
+
+// checkCanBeAwaited is for a program in the after of a block.
+func (r *caseReader) checkCanBeAwaited(s hcleval.Scope, first *plan.Program, waiter string) {
+	if first.Service && first.Ready == "" {
+		r.Errorf(s.PlaceOf("after"), "Service with no ready", "The service %q does not end, so it needs a ready pattern for %s to start after.", first.Name, waiter)
 	}
 }

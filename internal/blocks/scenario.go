@@ -70,6 +70,7 @@ func (l *loader) readCase(c *plan.Case, b *hcleval.Block, matrix cty.Value) {
 		faults := l.readFault(block)
 		if c.Faults = append(c.Faults, faults...); sound {
 			r.checkFaultsAreFelt(block, faults)
+			r.checkFaultCanStart(block, names["program"])
 		}
 	}
 	l.readAssertions(s, c, names)

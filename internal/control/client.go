@@ -197,6 +197,11 @@ func (c *Client) Launch(ctx context.Context, p program.Program) error {
 	return c.command(ctx, "Launch", p)
 }
 
+// Cue implements Agent.
+func (c *Client) Cue(ctx context.Context, fault int) error {
+	return c.command(ctx, "Cue", fault)
+}
+
 // EndPrograms implements Agent.
 func (c *Client) EndPrograms(ctx context.Context, services bool) error {
 	return c.command(ctx, "EndPrograms", services)

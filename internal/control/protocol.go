@@ -40,6 +40,8 @@ type Agent interface {
 	Start(context.Context, time.Duration) error
 	// Launch starts a program.
 	Launch(context.Context, program.Program) error
+	// Cue sets going the clock of one of the job's faults, whose programs are ready.
+	Cue(ctx context.Context, fault int) error
 	// Sample may be called from Arm until Release. It polls no CQ.
 	Sample(context.Context) (Sample, error)
 	// Stop freezes the traffic.

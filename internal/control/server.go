@@ -72,6 +72,7 @@ func (s *server) serve(conn *pipes) {
 		method(s, "Check", query(h.Check)),
 		method(s, "Ship", order(h.Ship)),
 		method(s, "Launch", order(h.Launch)),
+		method(s, "Cue", order(h.Cue)),
 		method(s, "EndPrograms", order(h.EndPrograms)),
 		method(s, "Sample", query(h.Sample)),
 		method(s, "Stop", command(h.Stop)),

@@ -32,6 +32,7 @@ type Run struct {
 	Ended    time.Duration // that moment, from the start
 	History  History
 	Stalled  []StalledFlow
+	Watched  []WatchedFault // by the case's fault
 	Finished bool
 	TimedOut bool
 	Imposed  *result.Failure // by whoever ran the trial

@@ -17,6 +17,9 @@ const maxSpans = 256
 // Machine is the part of a host that faults act on from outside its pollers.
 type Machine interface {
 	Impair(Impairment) error
+	// Impaired is a count that grows with each packet that the link drops or delays,
+	// for as long as it has this impairment.
+	Impaired(Impairment) (uint64, error)
 	// StartCommand also sees that the fault's stop runs if the agent is killed before StopCommand.
 	StartCommand(*Fault) error
 	StopCommand(*Fault) error
@@ -38,6 +41,7 @@ type Board struct {
 	faults   []state
 	start    time.Duration // Never until the case starts
 	commands sync.WaitGroup
+	tally    linkTally
 }
 
 type state struct {
@@ -50,6 +54,7 @@ type state struct {
 	healed  time.Duration // Never unless it waits for a delivery, to time the recovery
 	inForce time.Duration
 	waiting bool          // for AfterMessages
+	dueAt   int64         // the count of deliveries that it waits for
 	command chan struct{} // closed when its latest command has ended
 }
 
@@ -61,7 +66,8 @@ func NewBoard(faults []Fault, m Machine, changed func()) *Board {
 	b := &Board{machine: m, changed: changed, start: msgr.Never}
 	for _, f := range faults {
 		b.faults = append(b.faults, state{
-			Fault: f, fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never, waiting: f.AfterMessages > 0,
+			Fault: f, fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never,
+			waiting: f.AfterMessages > 0 && len(f.After) == 0, dueAt: f.AfterMessages,
 		})
 	}
 	b.effects.Store(new(Effects))
@@ -92,7 +98,7 @@ func (b *Board) update(change func(f *state)) {
 // A kill waits for the start itself, or the case would have no figures to show it.
 func (b *Board) Arm(warmup, now time.Duration) {
 	b.update(func(f *state) {
-		if warmup == 0 && f.At == 0 && !f.waiting && Of(f.Kind).Traits().Target != Agent {
+		if warmup == 0 && f.At == 0 && !f.waiting && len(f.After) == 0 && Of(f.Kind).Traits().Target != Agent {
 			b.fire(f, now)
 			f.fireAt, f.healAt = msgr.Never, msgr.Never
 		}
@@ -104,11 +110,27 @@ func (b *Board) Begin(start, measured time.Duration) {
 	b.update(func(f *state) {
 		b.start = start
 		switch {
-		case f.AfterMessages > 0:
+		case f.AfterMessages > 0, len(f.After) > 0:
 		case f.active:
 			f.schedule(start)
 		default:
 			f.fireAt = measured + f.At
+		}
+	})
+}
+
+// Cue sets going the clock of a fault that has waited for programs. If the fault is
+// due at once, it is in force on return.
+func (b *Board) Cue(fault int, now time.Duration) {
+	b.update(func(f *state) {
+		switch {
+		case f != &b.faults[fault]:
+		case f.AfterMessages > 0:
+			f.waiting, f.dueAt = true, b.deliveries.Load()+f.AfterMessages
+		case f.At == 0:
+			b.fire(f, now)
+		default:
+			f.fireAt = now + f.At
 		}
 	})
 }
@@ -147,7 +169,7 @@ func (b *Board) countDeliveries(n int64, now time.Duration) {
 			}
 			f.healed = msgr.Never
 		}
-		if f.waiting && count >= f.AfterMessages {
+		if f.waiting && count >= f.dueAt {
 			f.waiting = false
 			b.fire(f, now)
 		}
@@ -220,7 +242,7 @@ func (b *Board) publish() {
 		f := &b.faults[i]
 		nextChange = min(nextChange, f.fireAt, f.healAt)
 		if f.waiting {
-			watchFrom = min(watchFrom, f.AfterMessages)
+			watchFrom = min(watchFrom, f.dueAt)
 		}
 		if f.healed != msgr.Never {
 			watchFrom = 0
@@ -233,9 +255,7 @@ func (b *Board) publish() {
 	rescheduled := b.nextChange.Swap(int64(nextChange)) != int64(nextChange)
 
 	before := *b.effects.Load()
-	if effects.Link != before.Link {
-		b.impair(effects.Link)
-	}
+	b.changeLink(before.Link, effects.Link)
 	if effects != before {
 		b.effects.Store(&effects)
 	}
@@ -291,7 +311,7 @@ func (b *Board) Account(now time.Duration) (a Account) {
 	for i := range b.faults {
 		f := &b.faults[i]
 		record := f.record
-		record.Spans = b.spans(f, now)
+		record.Spans, record.InForce = b.spans(f, now), f.active
 		a.Records = append(a.Records, record)
 		a.Fatal = a.Fatal || f.hasCaused(func(e *Effects) bool { return e.Dead })
 		if f.Duration > 0 {

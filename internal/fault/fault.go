@@ -13,8 +13,10 @@ type Fault struct {
 	// once that many have been delivered to or from the host.
 	At            time.Duration
 	AfterMessages int64
-	Duration      time.Duration // 0 if it never heals
-	Every         time.Duration // from one start to the next; 0 if it does not recur
+	// After names programs. With any, both are counted from when those are ready or have ended.
+	After    []string
+	Duration time.Duration // 0 if it never heals
+	Every    time.Duration // from one start to the next; 0 if it does not recur
 
 	By          time.Duration // for delay and delay_completions
 	Ratio       float64       // for drop
@@ -38,9 +40,13 @@ type Impairment struct {
 
 // Record is what a fault has done so far.
 type Record struct {
-	Fired int
-	Spans []timeline.Span // from the start: when it was in force, the first few times
+	Fired   int
+	InForce bool
+	Spans   []timeline.Span // from the start: when it was in force, the first few times
 	// Recovery is the longest time from healing to the next delivery.
 	Recovery *time.Duration
-	Error    string // why it could not be applied or healed
+	// Packets is how many the link dropped or delayed while the fault was in force.
+	// It is nil for a fault that is not on the link, or until it has healed.
+	Packets *uint64
+	Error   string // why it could not be applied or healed
 }

@@ -43,3 +43,25 @@ func setNetem(index int, link fault.Impairment) error {
 	}
 	return err
 }
+
+// Impaired reads netem's counts. A link that delays does so to every packet that it receives.
+func (p *process) Impaired(link fault.Impairment) (packets uint64, err error) {
+	port, err := netlink.LinkByName(p.bridgePort)
+	if err != nil {
+		return 0, err
+	}
+	qdiscs, err := netlink.QdiscList(nil)
+	for _, qdisc := range qdiscs {
+		attrs := qdisc.Attrs()
+		inbound, outbound := attrs.LinkIndex == port.Attrs().Index, attrs.LinkIndex == port.Attrs().ParentIndex
+		counts := attrs.Statistics
+		if !inbound && !outbound || counts == nil || counts.Basic == nil || counts.Queue == nil {
+			continue
+		}
+		packets += uint64(counts.Queue.Drops)
+		if inbound && link.Delay > 0 {
+			packets += uint64(counts.Basic.Packets) + uint64(counts.Queue.Qlen)
+		}
+	}
+	return packets, err
+}

@@ -35,6 +35,14 @@ func (h *host) Launch(_ context.Context, p program.Program) error {
 	return set.Launch(p, h.platform.now, h.run.faults.Delivered)
 }
 
+func (h *host) Cue(_ context.Context, fault int) error {
+	r, err := h.current()
+	if err == nil {
+		r.faults.Cue(fault, h.platform.now())
+	}
+	return err
+}
+
 func (h *host) EndPrograms(_ context.Context, services bool) error {
 	r, err := h.current()
 	if err != nil {

@@ -85,6 +85,8 @@ func (p *simPlatform) Impair(link fault.Impairment) error {
 	return nil
 }
 
+func (p *simPlatform) Impaired(fault.Impairment) (uint64, error) { return p.Device.Impaired(), nil }
+
 func (p *simPlatform) StartCommand(*fault.Fault) error {
 	return errors.New("the simulator runs no commands")
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/hcleval"
 )
 
 type ofFault[V any] = Attribute[fault.Fault, V]
@@ -16,9 +17,17 @@ var FaultHost = ofFault[[]int]{
 	Name: "host", Type: hosts, Required: true, Doc: "A host, a counted host or a list. Each gets a fault of its own",
 }
 
+// FaultAfter names the programs that a fault waits for.
+var FaultAfter = ofFault[[]string]{
+	Name: "after", Type: quoted(Type[[]string]{Name: "one or a list", Parse: hcleval.OneOrMore(hcleval.Text)}),
+	Doc:   "Programs. `at` or `after_messages` is counted from when each of them is ready or has ended",
+	Field: func(f *fault.Fault) *[]string { return &f.After },
+}
+
 // Fault is the attributes of a fault block.
 var Fault = Table[fault.Fault]{"fault", []Setting[fault.Fault]{
 	FaultHost,
+	FaultAfter,
 	ofFault[time.Duration]{
 		Name: "at", Type: duration, Default: "0s", Doc: "When it starts, counted from the end of the warm-up",
 		Field: func(f *fault.Fault) *time.Duration { return &f.At },

@@ -3,6 +3,7 @@
 //	crew.go                makes one call to every agent, within the phase's deadline
 //	setup.go               the phases up to the start
 //	watch.go, watchdog.go  sample the hosts, and notice a stall
+//	faults.go              starts the faults that wait for programs
 //	programs.go, files.go  ship, start and end the user's programs
 package trial
 
@@ -52,6 +53,7 @@ func New(l lab.Lab, p *plan.Plan, c *plan.Case, hosts []lab.Host, seed uint64, h
 	run := &evidence.Run{
 		Layout: layout.New(p, c), Lost: make([]*result.Failure, n), Connected: make([][]control.Connected, n), Reports: make([]*control.Report, n),
 	}
+	run.Watched = make([]evidence.WatchedFault, len(c.Faults))
 	for _, h := range hosts {
 		run.Devices = append(run.Devices, h.Device)
 	}

@@ -41,6 +41,7 @@ func (w *watcher) sample(ctx context.Context) (evidence.Samples, error) {
 		}
 		return err
 	})
+	w.run.WatchFaults(w.run.Last, taken)
 	if w.run.Last = taken; err == nil {
 		err = w.collectTrace(ctx)
 	}
@@ -68,6 +69,9 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 	for before := w.start; ; {
 		interval := max(w.lab.Pace().FirstSample, sampleInterval(w.run.Case, before-w.start, rest))
 		if err := w.lab.Sleep(ctx, interval+max(0, w.start-w.lab.Now())); err != nil {
+			return false, err
+		}
+		if err := w.cueFaults(ctx, w.run.Last); err != nil {
 			return false, err
 		}
 		if err := w.programs.launch(ctx, w.run.Last); err != nil {

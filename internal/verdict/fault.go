@@ -2,9 +2,12 @@ package verdict
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -29,6 +32,9 @@ func unfiredFault(r *evidence.Run) *result.Failure {
 		if f.AfterMessages > 0 {
 			due = fmt.Sprintf("after %d messages", f.AfterMessages)
 		}
+		if len(f.After) > 0 {
+			due += fmt.Sprintf(", counted from when %s ready or had ended", programsWere(f.After))
+		}
 		return Failuref(msgr.CauseFaultNotApplied, "The %s fault on %s never fired: it was due %s, and the case ended before that.", f.Kind, r.Name(ref.Host), due)
 	}
 	return nil
@@ -51,4 +57,43 @@ func lateFault(r *evidence.Run) *result.Failure {
 		}
 	}
 	return nil
+}
+
+// chatter is the most packets that a link is taken to carry of its own accord while
+// a fault lasts: those of ARP and of IPv6's discovery.
+const chatter = 16
+
+// missedFaults warns of faults that fired, and hit nothing.
+func missedFaults(r *evidence.Run) (warnings []string) {
+	for i, ref := range r.Faults {
+		f, record, watched := &r.Case.Faults[i], r.FaultRecord(ref), r.Watched[i]
+		var why string
+		switch packets := record.Packets; {
+		case record.Fired == 0 || record.Error != "" || r.FirstLoss() != nil || fault.Of(f.Kind).Traits().Target == fault.Agent:
+			continue
+		case packets != nil && *packets > chatter:
+			continue
+		case !watched.MetWork && len(watched.Unready) > 0:
+			why = fmt.Sprintf("it was in force only before %s ready. A fault's after makes it wait for a program", programsWere(watched.Unready))
+		case !watched.MetWork:
+			why = "nothing within its reach had work to do while it was in force"
+		case packets != nil && *packets == 0:
+			why = "the link dropped or delayed no packet while it was in force"
+		default:
+			continue
+		}
+		warnings = append(warnings, fmt.Sprintf("The %s fault on %s had no effect: %s.", f.Kind, r.Name(ref.Host), why))
+	}
+	return warnings
+}
+
+func programsWere(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	if len(names) == 1 {
+		return "program " + quoted[0] + " was"
+	}
+	return "programs " + strings.Join(quoted, ", ") + " were"
 }

@@ -46,6 +46,9 @@ func Judge(r *evidence.Run, run *result.Run) {
 		run.Status = result.Fail
 		run.Failure = Missing(r.Case)
 	}
+	if run.Failure == nil || run.Failure.Cause != msgr.CauseFaultNotApplied {
+		run.Warnings = append(run.Warnings, missedFaults(r)...)
+	}
 	if run.Failure != nil {
 		run.Failure.AtNS = int64(r.Ended)
 	}

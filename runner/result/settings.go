@@ -94,6 +94,7 @@ type PollingSettings struct {
 type FaultSettings struct {
 	Kind          string   `json:"kind"`
 	Host          string   `json:"host"`
+	After         []string `json:"after,omitempty"`
 	At            string   `json:"at,omitempty"`
 	AfterMessages int64    `json:"after_messages,omitempty"`
 	Duration      string   `json:"duration,omitempty"`

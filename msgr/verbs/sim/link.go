@@ -32,6 +32,7 @@ type link struct {
 	current     *queuePair // had the latest turn, and rejoins behind them
 
 	impairment   Impairment
+	impaired     uint64
 	lastDatagram time.Duration // the latest arrival booked
 }
 
@@ -63,12 +64,23 @@ func (d *Device) Impair(impairment Impairment) {
 	d.link.impairment = impairment
 }
 
-func (l *link) cut() bool { return l.impairment.DropRatio == 1 }
+// Impaired grows whenever an impairment drops or delays a packet on the link.
+func (d *Device) Impaired() uint64 { return d.link.impaired }
+
+// cut decides the fate of what is about to leave.
+func (l *link) cut() bool { return l.count(l.impairment.DropRatio == 1) }
+
+func (l *link) count(impaired bool) bool {
+	if impaired {
+		l.impaired++
+	}
+	return impaired
+}
 
 // loses draws the fate of one arriving packet.
 func (d *Device) loses() bool {
 	ratio := d.link.impairment.DropRatio
-	return ratio > 0 && d.fabric.random.Float64() < ratio
+	return d.link.count(ratio > 0 && d.fabric.random.Float64() < ratio)
 }
 
 // wake puts the queue pair in line for the link, if it has something to send.
@@ -141,5 +153,6 @@ func (q *queuePair) book(peer *Device, packets, payload int) time.Duration {
 
 // flight draws the time that a packet takes to reach the device.
 func (d *Device) flight() time.Duration {
+	d.link.count(d.link.impairment.Delay > 0)
 	return d.fabric.config.Latency + d.link.impairment.Delay + d.fabric.jitter()
 }

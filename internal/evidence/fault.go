@@ -1,0 +1,57 @@
+package evidence
+
+import (
+	"slices"
+
+	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/layout"
+)
+
+// WatchedFault is what the samples showed of one of the case's faults.
+type WatchedFault struct {
+	Cued bool // the programs in its after were ready, and its host was told
+	// MetWork says that it was in force between two samples, and that something
+	// within its reach was at work between the same two.
+	MetWork bool
+	Unready []string // the programs within its reach that were yet to be ready when it was last in force
+}
+
+// Awaited lists the programs in a fault's after that are neither ready nor over.
+func (r *Run) Awaited(f *fault.Fault, s Samples) (names []string) {
+	for i := range r.Programs {
+		if p := &r.Programs[i]; slices.Contains(f.After, p.Name) && !s.Program(p).Ready && s.Program(p).Exit == nil {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// WatchFaults notes what each fault met between two samples.
+func (r *Run) WatchFaults(before, after Samples) {
+	for i, ref := range r.Faults {
+		was, is, watched := before[ref.Host].Faults[ref.Index], after[ref.Host].Faults[ref.Index], &r.Watched[i]
+		if watched.MetWork || !was.InForce && is.Fired == was.Fired {
+			continue
+		}
+		target := fault.Of(r.Case.Faults[i].Kind).Traits().Target
+		reaches := func(host int) bool { return host == ref.Host || target == fault.Anything }
+		watched.Unready, watched.MetWork = nil, slices.ContainsFunc(slices.Concat(r.Flows...), func(f layout.Flow) bool {
+			return (reaches(f.From.Host) || reaches(f.To.Host)) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
+		})
+		for j := range r.Programs {
+			switch p := &r.Programs[j]; {
+			case !reaches(p.Host) || target == fault.Queues || before.Program(p).Exit != nil:
+			case p.hasBegunWork(after):
+				watched.MetWork = true
+			default:
+				watched.Unready = append(watched.Unready, p.Name)
+			}
+		}
+	}
+}
+
+// hasBegunWork takes a program that does not say when it is ready to work from its start.
+func (p *Program) hasBegunWork(s Samples) bool {
+	sample, launched := s[p.Host].Programs[p.Name]
+	return launched && (p.Ready == "" || sample.Ready || sample.Progress != nil && *sample.Progress > 0)
+}
