@@ -47,8 +47,9 @@ type Agent interface {
 	// Stop freezes the traffic.
 	Stop(context.Context) error
 	// EndPrograms stops the programs that are services, or those that are not.
+	// For one that is slow to die, it and Report are called again.
 	EndPrograms(ctx context.Context, services bool) error
-	// Report gives the figures and the ledgers.
+	// Report gives the figures and the ledgers, and then heals the faults.
 	Report(context.Context) (Report, error)
 	// Release heals the faults and frees what Prepare allocated.
 	Release(context.Context) error

@@ -45,8 +45,8 @@ func (h *host) Cue(_ context.Context, fault int) error {
 
 func (h *host) EndPrograms(_ context.Context, services bool) error {
 	r, err := h.current()
-	if err != nil {
-		return err
+	if err == nil {
+		r.programs.End(services)
 	}
-	return r.programs.End(services)
+	return err
 }

@@ -1,14 +1,12 @@
 package keeper
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -92,26 +90,9 @@ func killOrphans() {
 		if ended > 0 {
 			continue
 		}
-		for _, child := range children() {
+		for _, child := range children(os.Getpid()) {
 			_ = syscall.Kill(child, syscall.SIGKILL)
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
-}
-
-func children() (pids []int) {
-	self := strconv.Itoa(os.Getpid())
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// The state and the parent follow the name, which may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == self {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,19 +25,20 @@ type output struct {
 	now      func() time.Duration
 	advanced func(by int64, now time.Duration)
 	ready    *regexp.Regexp // or nil
-	perftest bool
+	perftest *perftestTable // or nil
 
 	mu          sync.Mutex
 	state       Sample
 	lastAdvance time.Duration
-	table       perftestTable
+	losses      losses
 	head, tail  []byte
 	dropped     int64
 }
 
 // read takes one stream to its end, which a terminal gives as an error.
 func (o *output) read(stream io.Reader) {
-	buffer, held := make([]byte, longestLine), 0
+	buffer, held := make([]byte, longestLine+len("\r\n")), 0
+	var cut bool // what is held is the rest of a line that was too long
 	for {
 		n, err := stream.Read(buffer[held:])
 		rest := buffer[:held+n]
@@ -45,11 +47,12 @@ func (o *output) read(stream io.Reader) {
 			if !complete {
 				break
 			}
-			o.take(line)
-			rest = after
+			o.take(line, cut)
+			rest, cut = after, false
 		}
 		if len(rest) == len(buffer) || err != nil && len(rest) > 0 {
-			o.take(rest)
+			cut = cut || len(rest) == len(buffer)
+			o.take(rest, cut)
 			rest = nil
 		}
 		if err != nil {
@@ -67,15 +70,19 @@ func (o *output) matchReady(line []byte) {
 	o.state.Ready = o.state.Ready || o.ready != nil && o.ready.Match(line)
 }
 
-func (o *output) take(line []byte) {
+// take only keeps a piece of a line that was cut, since a piece could pass for a whole.
+func (o *output) take(line []byte, cut bool) {
 	line = bytes.TrimRight(line, "\r")
 	o.mu.Lock()
 	o.keep(line)
 	o.matchReady(line)
-	if o.perftest {
-		for name, value := range o.table.read(string(line)) {
-			o.setMetric(name, value)
-		}
+	if cut {
+		o.losses.note(longLine, line)
+		o.mu.Unlock()
+		return
+	}
+	if o.perftest != nil {
+		o.perftest.read(string(line))
 	}
 	advance := o.readJSON(line)
 	o.mu.Unlock()
@@ -84,6 +91,9 @@ func (o *output) take(line []byte) {
 	}
 }
 
+// reportMember is in a line that was meant as a report, in JSON or as Python prints a dict.
+var reportMember = regexp.MustCompile(`["'](progress|metrics)["']\s*:`)
+
 // readJSON returns the whole units by which the line raised the progress.
 func (o *output) readJSON(line []byte) (advance int64) {
 	var told struct {
@@ -91,12 +101,15 @@ func (o *output) readJSON(line []byte) (advance int64) {
 		Metrics  map[string]json.RawMessage
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) || json.Unmarshal(line, &told) != nil {
+		if bytes.ContainsAny(line, `"'`) && reportMember.Match(line) {
+			o.losses.note(unreadableReport, line)
+		}
 		return 0
 	}
-	for name, value := range told.Metrics {
-		o.setMetric(name, jsonNumber(value))
+	for _, name := range slices.Sorted(maps.Keys(told.Metrics)) {
+		o.setMetric(name, o.number(told.Metrics[name], metricNotNumber, []byte(name)))
 	}
-	progress, s := jsonNumber(told.Progress), &o.state
+	progress, s := o.number(told.Progress, progressNotNumber, told.Progress), &o.state
 	if progress == nil {
 		return 0
 	}
@@ -115,9 +128,10 @@ func (o *output) readJSON(line []byte) (advance int64) {
 	return whole(*progress) - whole(before)
 }
 
-// jsonNumber is nil for anything but a number.
-func jsonNumber(text json.RawMessage) (number *float64) {
-	if json.Unmarshal(text, &number) != nil {
+// number is nil for anything but a number. Unless that is null or nothing, it is a loss.
+func (o *output) number(text json.RawMessage, otherwise loss, example []byte) (number *float64) {
+	if text != nil && json.Unmarshal(text, &number) != nil {
+		o.losses.note(otherwise, example)
 		return nil
 	}
 	return number
@@ -129,6 +143,8 @@ func (o *output) setMetric(name string, value *float64) {
 	}
 	if _, known := o.state.Metrics[name]; known || len(o.state.Metrics) < mostMetrics {
 		o.state.Metrics[name] = value
+	} else {
+		o.losses.note(surplusMetric, []byte(name))
 	}
 }
 
@@ -158,6 +174,12 @@ func (o *output) sample() Sample {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	s := o.state
-	s.Metrics = maps.Clone(s.Metrics)
+	s.Metrics, s.Warnings = map[string]*float64{}, o.losses.warnings()
+	if o.perftest != nil {
+		metrics, warnings := o.perftest.metrics()
+		maps.Copy(s.Metrics, metrics)
+		s.Warnings = append(s.Warnings, warnings...)
+	}
+	maps.Copy(s.Metrics, o.state.Metrics)
 	return s
 }

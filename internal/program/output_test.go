@@ -1,8 +1,10 @@
 package program
 
 import (
+	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -21,31 +23,49 @@ func metricValues(metrics map[string]*float64) map[string]float64 {
 
 const null = -1
 
-func TestPerftestTables(t *testing.T) {
-	const (
-		mebibytes = " #bytes     #iterations    BW peak[MB/sec]    BW average[MB/sec]   MsgRate[Mpps]\n"
-		gigabits  = " #bytes     #iterations    BW peak[Gb/sec]    BW average[Gb/sec]   MsgRate[Mpps]\n"
-		latency   = " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec] \n"
-		timed     = " #bytes        #iterations       t_avg[usec]    tps average\n"
-	)
-	for printed, want := range map[string]map[string]float64{
-		mebibytes + " 64 5 2.00 1.00\t\t 0.5\n-----\n": {"bytes": 64, "iterations": 5, "peak_bps": 16 << 20, "throughput_bps": 8 << 20, "messages_per_second": 5e5},
-		gigabits + "2 5 1 1 1\n4 5 0.00 92.5 2\n":      {"bytes": 4, "iterations": 5, "peak_bps": null, "throughput_bps": 92.5e9, "messages_per_second": 2e6},
-		mebibytes + "Correlation coefficient r^2: 0.4 < 0.9\n 64 5 0.00 0.00 0.000000\n": {
-			"bytes": 64, "iterations": 5, "peak_bps": null, "throughput_bps": null, "messages_per_second": null,
-		},
-		latency + "2 9 1 inf 3 4 -nan 6 7\n": {
-			"bytes": 2, "iterations": 9, "latency_min_ns": 1000, "latency_max_ns": null, "latency_p50_ns": 3000,
-			"latency_mean_ns": 4000, "latency_stdev_ns": null, "latency_p99_ns": 6000, "latency_p999_ns": 7000,
-		},
-		timed + "2 9 1.5 300\n": {"bytes": 2, "iterations": 9, "latency_mean_ns": 1500, "messages_per_second": 300},
-		"1 2 3 4 5\n":           {},
-	} {
-		o := output{perftest: true}
-		o.read(strings.NewReader(printed))
-		if got := metricValues(o.sample().Metrics); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s gave %v, want %v", printed, got, want)
+// wantWarnings has a phrase from each, in order.
+func wantWarnings(t *testing.T, s Sample, phrases ...string) {
+	t.Helper()
+	if !slices.EqualFunc(s.Warnings, phrases, strings.Contains) {
+		t.Errorf("the warnings are %q, want %q", s.Warnings, phrases)
+	}
+}
+
+func TestNothingIsDroppedWithoutAWarning(t *testing.T) {
+	metrics := func(n int) (lines string) {
+		for i := range n {
+			lines += fmt.Sprintf(`{"metrics": {"m%d": 1}}`+"\n", i)
 		}
+		return lines
+	}
+	padded := func(length int) string { return fmt.Sprintf("%*s\r\n", length, `{"metrics": {"a": 1}}`) }
+	for name, c := range map[string]struct {
+		printed  string
+		metrics  int
+		warnings []string
+	}{
+		"the most metrics":       {metrics(mostMetrics) + metrics(1), mostMetrics, nil},
+		"more metrics":           {metrics(mostMetrics + 2), mostMetrics, []string{`more than 1024 metrics, and the rest were dropped. The first to go was "m1024"`}},
+		"the longest line":       {padded(longestLine), 1, nil},
+		"a longer line":          {padded(2*longestLine) + metrics(1), 1, []string{"more than 64 KiB"}},
+		"NaN":                    {`{"metrics": {"a": 1, "b": NaN}}`, 0, []string{"not one JSON object"}},
+		"a logger's prefix":      {"\x1b[0m12:00 " + `{"progress": 1}`, 0, []string{`"\x1b[0m12:00 `}},
+		"a Python dict":          {`{'progress': 1}`, 0, []string{"not one JSON object"}},
+		"several lines":          {"{\n \"metrics\": {\n \"a\": 1\n }\n}", 0, []string{"not one JSON object"}},
+		"two on a line":          {`{"progress": 1}` + "\r" + `{"progress": 2}`, 0, []string{"not one JSON object"}},
+		"a list of metrics":      {`{"metrics": [1]}`, 0, []string{"is an object"}},
+		"a number in quotes":     {`{"progress": "5", "metrics": {"a": "1"}}`, 1, []string{`read as null. The first was "a"`, "progress that is not a number"}},
+		"nested metrics":         {`{"metrics": {"a": {"p50": 1}}}`, 1, []string{"read as null"}},
+		"null, and other output": {`{"progress": null, "metrics": {"a": null}}` + "\nprogress: 5%\n{\"level\": 1}\n{oops", 1, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var o output
+			o.read(strings.NewReader(c.printed))
+			s := o.sample()
+			if wantWarnings(t, s, c.warnings...); len(s.Metrics) != c.metrics {
+				t.Errorf("there are %d metrics, want %d", len(s.Metrics), c.metrics)
+			}
+		})
 	}
 }
 

@@ -1,74 +1,93 @@
 package program
 
 import (
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// perftestColumn is the metric in one column of perftest's table.
-type perftestColumn struct {
-	metric string
-	scale  float64
-}
-
-// perftestColumns is keyed by heading. perftest's "MB" has always been 2^20
-// bytes, and later versions say so.
-var perftestColumns = map[string]perftestColumn{
-	"#bytes":                 {"bytes", 1},
-	"#iterations":            {"iterations", 1},
-	"BW peak[MB/sec]":        {"peak_bps", 8 << 20},
-	"BW peak[MiB/sec]":       {"peak_bps", 8 << 20},
-	"BW peak[Gb/sec]":        {"peak_bps", 1e9},
-	"BW average[MB/sec]":     {"throughput_bps", 8 << 20},
-	"BW average[MiB/sec]":    {"throughput_bps", 8 << 20},
-	"BW average[Gb/sec]":     {"throughput_bps", 1e9},
-	"MsgRate[Mpps]":          {"messages_per_second", 1e6},
-	"tps average":            {"messages_per_second", 1},
-	"t_min[usec]":            {"latency_min_ns", 1e3},
-	"t_max[usec]":            {"latency_max_ns", 1e3},
-	"t_typical[usec]":        {"latency_p50_ns", 1e3},
-	"t_avg[usec]":            {"latency_mean_ns", 1e3},
-	"t_stdev[usec]":          {"latency_stdev_ns", 1e3},
-	"99% percentile[usec]":   {"latency_p99_ns", 1e3},
-	"99.9% percentile[usec]": {"latency_p999_ns", 1e3},
-}
-
 // A heading may hold spaces, and only one may part it from the next.
-var perftestHeading = regexp.MustCompile(`#\w+|tps average|[^\s\[][^\[]*\[[^\]]*\]`)
+var perftestHeading = regexp.MustCompile(`#\w+|tps average|[^\s\[][^\[]*\[[^\]]*\]|\S+`)
 
-// perftestTable reads the results of ib_send_bw, ib_write_lat and their kin.
-type perftestTable struct{ columns []perftestColumn }
+// perftestTable finds the last row of results in what ib_send_bw, ib_write_lat or one
+// of their kin prints.
+type perftestTable struct {
+	options  perftestOptions
+	headings []string
+	row      []cell // the last under those headings, or nil
+	rows     int    // in all the output
+	ended    bool   // a rule has followed the row
+	// oneWay says that the next row is one of those that --report-both adds. It has
+	// a part of the total that came before it.
+	oneWay bool
+}
 
-// read returns the metrics in a line, if it is a row of the table.
-func (t *perftestTable) read(line string) map[string]*float64 {
-	if strings.HasPrefix(strings.TrimSpace(line), "#bytes") {
-		t.columns = nil
-		for _, heading := range perftestHeading.FindAllString(line, -1) {
-			t.columns = append(t.columns, perftestColumns[heading])
-		}
-		return nil
+// cell is a number as perftest printed it.
+type cell struct {
+	value    float64
+	rounding float64 // the most by which that is off
+}
+
+func (t *perftestTable) read(line string) {
+	switch line = strings.TrimSpace(line); {
+	case line == "Local results:", line == "Remote results:":
+		t.oneWay = true
+	case strings.HasSuffix(line, " Test"): // another run begins
+		t.oneWay, t.headings, t.row = false, nil, nil
+	case t.oneWay:
+		t.oneWay = readCells(line) == nil
+	case strings.HasPrefix(line, "#bytes"):
+		t.headings, t.row, t.ended = perftestHeading.FindAllString(line, -1), nil, false
+	case line == "#, cycles": // the heading of a histogram
+		t.options.cycles = true
+	case strings.HasPrefix(line, "-----"):
+		t.ended = t.row != nil
+	default:
+		t.readRow(readCells(line))
 	}
-	cells := strings.Fields(line)
-	if len(cells) < len(t.columns) {
-		return nil
+}
+
+func (t *perftestTable) readRow(cells []cell) {
+	switch heading := t.options.bareHeading(); {
+	case len(cells) == 1 && heading != "":
+		t.headings = []string{heading}
+	case len(cells) < 3 || len(t.headings) < 3 || t.ended:
+		return
 	}
-	metrics := map[string]*float64{}
-	for i, column := range t.columns {
-		value, err := strconv.ParseFloat(strings.TrimPrefix(cells[i], "-"), 64) // C prints -nan
+	t.row = cells
+	t.rows++
+}
+
+// readCells is nil unless the line is all numbers.
+func readCells(line string) (cells []cell) {
+	for text := range strings.FieldsSeq(line) {
+		value, err := strconv.ParseFloat(strings.Replace(text, "-nan", "nan", 1), 64)
 		if err != nil {
 			return nil
 		}
-		if column.metric == "" {
-			continue
+		c := cell{value: value, rounding: 0.5}
+		_, decimals, _ := strings.Cut(text, ".")
+		for range decimals {
+			c.rounding /= 10
 		}
-		// With no clock rate, perftest prints rates of 0.00 and times of inf. It
-		// also prints 0.00 for a peak that it did not look for.
-		metrics[column.metric] = nil
-		if value *= column.scale; value > 0 && !math.IsInf(value, 0) && cells[i][0] != '-' {
-			metrics[column.metric] = &value
-		}
+		cells = append(cells, c)
 	}
-	return metrics
+	return cells
+}
+
+// bareHeading is the column that --output prints alone, with no heading.
+func (o perftestOptions) bareHeading() string {
+	switch {
+	case o.output == "bandwidth" && o.hidden:
+		return "" // its unit is not known
+	case o.output == "bandwidth" && o.gigabits:
+		return "BW average[Gb/sec]"
+	case o.output == "bandwidth":
+		return "BW average[MB/sec]"
+	case o.output == "message_rate":
+		return "MsgRate[Mpps]"
+	case o.output == "latency":
+		return "t_avg[usec]"
+	}
+	return ""
 }

@@ -18,23 +18,29 @@ import (
 const (
 	// endGrace is the time between SIGTERM and SIGKILL. An agent that has lost
 	// its controller may spend it twice: on its programs, then on its services.
-	endGrace    = 3 * time.Second
-	killTimeout = 20 * time.Second
+	endGrace = 3 * time.Second
+	// killGrace is how long SIGKILL has to work while the faults are still in force.
+	killGrace = time.Second
 	// drainTimeout bounds the wait for output that a survivor holds open.
 	drainTimeout = 5 * time.Second
 )
+
+// killTimeout is how long a program has to die of SIGKILL once they have healed. Only a test changes it.
+var killTimeout = 20 * time.Second
 
 // running is a program's working directory and its keeper and, once it has
 // been launched, the program.
 type running struct {
 	Program
-	dir     string
-	process *keeper.Process
-	streams []*os.File // its standard output and error
-	output  output
-	stopped atomic.Bool
-	done    chan struct{} // closed once exit is set and the output is read
-	exit    Exit
+	dir      string
+	process  *keeper.Process
+	streams  []*os.File // its standard output and error
+	output   output
+	stopped  atomic.Bool
+	done     chan struct{} // closed once exit is set and the output is read
+	exit     Exit
+	survival string // the warning, once it has been given up for outliving SIGKILL
+	heldOpen bool   // its output had not ended when done was closed
 }
 
 func newRunning() (*running, error) {
@@ -101,7 +107,7 @@ func (p *running) await() {
 	}()
 	o := p.process.Wait()
 	p.exit = Exit{Error: o.Error, Code: o.ExitCode, Signal: o.Signal, Stopped: p.stopped.Load(), Elapsed: o.Elapsed, CPU: o.CPU}
-	endsWithin(drained, drainTimeout)
+	p.heldOpen = !endsWithin(drained, drainTimeout)
 }
 
 func endsWithin(done <-chan struct{}, d time.Duration) bool {
@@ -122,18 +128,29 @@ func (p *running) pause(paused bool) {
 	}
 }
 
-func (p *running) end() error {
-	p.stopped.Store(true)
+// end asks the program to go, and then kills it. The kernel may hold it for as long as a
+// fault lasts, so only a second call waits long, and then gives it up.
+func (p *running) end() {
+	if p.stopped.Swap(true) {
+		p.awaitDeath()
+		return
+	}
 	p.process.Signal(syscall.SIGTERM)
 	p.process.Signal(syscall.SIGCONT)
-	if endsWithin(p.done, endGrace) {
-		return nil
+	if !endsWithin(p.done, endGrace) {
+		p.process.Signal(syscall.SIGKILL)
+		endsWithin(p.done, killGrace)
 	}
-	p.process.Signal(syscall.SIGKILL)
-	if endsWithin(p.done, killTimeout) {
-		return nil
+}
+
+func (p *running) awaitDeath() {
+	if p.survival != "" || endsWithin(p.done, killTimeout) {
+		return
 	}
-	return fmt.Errorf("program %q still runs %v after SIGKILL", p.Name, killTimeout)
+	p.survival = fmt.Sprintf("had not ended %v after SIGKILL, and was left behind. What it holds, such as a port, may disturb later cases.", killTimeout)
+	for _, whereabouts := range p.process.Whereabouts() {
+		p.survival += " " + whereabouts
+	}
 }
 
 func (p *running) sample() Sample {
@@ -146,5 +163,11 @@ func (p *running) sample() Sample {
 	}
 	s := p.output.sample()
 	s.Exit = exit
+	if p.survival != "" {
+		s.Warnings = append(s.Warnings, p.survival)
+	}
+	if exit != nil && p.heldOpen {
+		s.Warnings = append(s.Warnings, "ended, but something still held its output open. What that printed later may be missing.")
+	}
 	return s
 }

@@ -23,7 +23,8 @@ type Sample struct {
 	Advances   int64    // those of them that changed it
 	LongestGap time.Duration
 	Metrics    map[string]*float64
-	Exit       *Exit // nil while it runs
+	Warnings   []string // each continues a sentence that begins with the program
+	Exit       *Exit    // nil while it runs
 }
 
 // Exit is how a program ended.

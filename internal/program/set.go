@@ -63,7 +63,10 @@ func (s *Set) Launch(program Program, now func() time.Duration, advanced func(by
 		return err
 	}
 	p.Program = program
-	p.output = output{now: now, advanced: advanced, perftest: program.Format == FormatPerftest}
+	p.output = output{now: now, advanced: advanced}
+	if program.Format == FormatPerftest {
+		p.output.perftest = &perftestTable{options: readPerftestOptions(program.Command)}
+	}
 	if program.Ready != "" {
 		if p.output.ready, err = regexp.Compile(program.Ready); err != nil {
 			return err
@@ -90,17 +93,16 @@ func (s *Set) Pause(paused bool) {
 	}
 }
 
-// End stops the programs that are services, or those that are not.
-func (s *Set) End(services bool) error {
-	errs := make([]error, len(s.launched))
+// End stops the programs that are services, or those that are not. If one is slow to die,
+// a second call waits for it.
+func (s *Set) End(services bool) {
 	var wg sync.WaitGroup
-	for i, p := range s.launched {
+	for _, p := range s.launched {
 		if p.Service == services {
-			wg.Go(func() { errs[i] = p.end() })
+			wg.Go(p.end)
 		}
 	}
 	wg.Wait()
-	return errors.Join(errs...)
 }
 
 // Sample has those that were launched, by name.
@@ -137,7 +139,11 @@ func (s *Set) Close() error {
 	if len(s.byName) == 0 {
 		return nil
 	}
-	errs := []error{s.End(false), s.End(true)}
+	for range 2 { // the second time, for those that are slow to die
+		s.End(false)
+		s.End(true)
+	}
+	var errs []error
 	for _, p := range s.byName {
 		errs = append(errs, p.close())
 	}

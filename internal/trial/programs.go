@@ -80,3 +80,22 @@ func (ps programs) end(ctx context.Context) error {
 	}
 	return errors.Join(end(false), end(true))
 }
+
+// awaitStragglers waits for the programs that were still dying at the report, which
+// has since healed the faults. Soft-RoCE cannot destroy a queue pair while one of its
+// packets waits for ARP, and across a dead link there may always be one.
+func (ps programs) awaitStragglers(ctx context.Context) error {
+	if !slices.ContainsFunc(ps.run.Programs, func(p evidence.Program) bool {
+		report := ps.run.Reports[p.Host]
+		return p.Launched && report != nil && report.Sample.Programs[p.Name].Exit == nil
+	}) {
+		return nil
+	}
+	return errors.Join(ps.end(ctx), ps.each(ctx, reporting, func(ctx context.Context, i int) error {
+		later, err := ps.hosts[i].Report(ctx)
+		if report := ps.run.Reports[i]; err == nil && report != nil {
+			report.Sample.Programs, report.Outputs = later.Sample.Programs, later.Outputs
+		}
+		return err
+	}))
+}

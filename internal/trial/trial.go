@@ -121,7 +121,7 @@ func (t *Trial) Gather(ctx context.Context) error {
 			t.run.Reports[i] = &report
 		}
 		return err
-	}))
+	}), t.programs.awaitStragglers(ctx))
 }
 
 // ExpectsRegression reports whether a case passes only if its comparison fails.

@@ -23,7 +23,7 @@ import (
 
 // Judge gives a run that was not cut short its status and its failure.
 func Judge(r *evidence.Run, run *result.Run) {
-	run.Warnings = append(pauses(r), shortfalls(r, run)...)
+	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), programWarnings(r))
 	run.Failure = cmp.Or(lateFault(r), r.FirstLoss())
 	if run.Failure == nil {
 		run.Failure = Cause(r)

@@ -49,3 +49,20 @@ func shortfalls(r *evidence.Run, run *result.Run) (warnings []string) {
 	}
 	return warnings
 }
+
+// programWarnings passes on what the agents noticed of the programs that ran.
+func programWarnings(r *evidence.Run) (warnings []string) {
+	for i := range r.Programs {
+		p := &r.Programs[i]
+		report := r.Reports[p.Host]
+		if report == nil {
+			continue
+		}
+		if sample := report.Sample.Programs[p.Name]; sample.Exit == nil || sample.Exit.Error == "" {
+			for _, warning := range sample.Warnings {
+				warnings = append(warnings, title(r, p)+" "+warning)
+			}
+		}
+	}
+	return warnings
+}
