@@ -18,13 +18,13 @@ func placement(h *plan.Host) string {
 	return cmp.Or(line(setting.Place.Show(h)), "device and address chosen at run time")
 }
 
-// endLines has a line for each block of an end's settings. It leaves out what only a
-// connection has, if the pattern has none.
+// endLines has a line for each block of an end's settings. It leaves out what the
+// pattern has no use for.
 func endLines(end msgr.Settings, shape pattern.Name, simulated bool) (lines []string) {
 	if simulated && end.QP.Connect != msgr.ConnectController {
 		end.QP.Connect += "(modelled)"
 	}
-	applies := func(d setting.Description) bool { return pattern.Lacks(shape, d.Needs&pattern.Connection) == "" }
+	applies := func(d setting.Description) bool { return pattern.Lacks(shape, d.Needs) == "" }
 	for _, table := range setting.End {
 		if words := table.Where(applies).Show(&end); len(words) > 0 {
 			lines = append(lines, fmt.Sprintf("%-13s %s", table.Block, line(words)))
