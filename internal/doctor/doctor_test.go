@@ -2,9 +2,11 @@ package doctor
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
@@ -44,6 +46,28 @@ func TestDoctorNamesASlowSimulatedHost(t *testing.T) {
 		}
 		if got != want || len(checkup.Probes) != 10 {
 			t.Errorf("at %g bit/s: %d probes, and %+v", bandwidth, len(checkup.Probes), checkup.Findings)
+		}
+	}
+}
+
+func TestAdviceSuitsTheLinkLayer(t *testing.T) {
+	for _, infiniBand := range []bool{false, true} {
+		d := &doctor{plan: &plan.Plan{Hosts: make([]plan.Host, 2)}, hosts: make([]lab.Host, 2)}
+		for i, mtu := range []int{1024, 4096} {
+			d.hosts[i].Device.InfiniBand = infiniBand
+			d.Hosts = append(d.Hosts, HostCheckup{Chosen: &ChosenPort{MTU: mtu}})
+		}
+		d.compareMTUs()
+		for _, s := range []symptom{unreachable, losesLargePackets} {
+			d.blame(s, []Probe{{pair: pair{0, 1}}}, func(Probe) bool { return true })
+		}
+		if len(d.Findings) != 3 {
+			t.Fatalf("the findings are %+v", d.Findings)
+		}
+		for _, f := range d.Findings {
+			if forRoCE := strings.Contains(f.Fix, "ip link") || strings.Contains(f.Fix, "UDP"); forRoCE == infiniBand {
+				t.Errorf("with InfiniBand %v, the fix is %q", infiniBand, f.Fix)
+			}
 		}
 	}
 }

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/claim"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/health"
 	"github.com/rdmactl/rdmactl/internal/lab"
@@ -50,7 +48,7 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 		switch {
 		case errors.As(errs[i], &unopened):
 			d.Hosts[i].Ports = unopened.Ports
-			d.add(openFinding(unopened), i)
+			d.add(health.CannotOpen(unopened), i)
 		case errs[i] != nil:
 			d.add(agentFinding(errs[i].Error()), i)
 		default:
@@ -87,6 +85,9 @@ func (d *doctor) examineOpenHost(host int, state control.Health, neediest string
 	}
 	namespace, noGID := health.CheckNamespace(state, device), gidFinding(device, &port, &d.plan.Hosts[host].Placement)
 	tooLowToProbe := health.CheckMemlock(state, probeLockedBytes(), "a probe")
+	if tooLowToProbe != nil {
+		tooLowToProbe.Fix = health.RaiseMemlock + "." // no setting makes a probe smaller
+	}
 	memlock := cmp.Or(health.CheckMemlock(state, h.LockedBytes, neediest), tooLowToProbe)
 	for _, f := range []*health.Finding{namespace, noGID, sparseFinding(device, &port), memlock} {
 		if f != nil {
@@ -101,33 +102,6 @@ func agentFinding(cause string) health.Finding {
 		Kind: health.NoAgent, Message: "No agent answers: " + cause,
 		Fix: "See that the machine is up, and that the lab can start `rdmactl agent` on it.",
 	}
-}
-
-// openFailures are told apart by their words, which are all that an agent sends.
-// The first that matches counts, and the last matches anything.
-var openFailures = []struct {
-	words string
-	kind  health.Kind
-	fix   string
-}{
-	{"cannot load libibverbs", health.NoLibrary, "Install libibverbs1 and ibverbs-providers (Debian), or libibverbs (Fedora), where the agent runs."},
-	{"has no provider", health.NoProvider, "Install the provider where the agent runs, and see that its file is in /etc/libibverbs.d."},
-	{"no active port", health.LinkDown, "Check the cable and the switch port. On RoCE run `ip link set NETDEV up`; on InfiniBand see that a subnet manager runs."},
-	{"it has no GID", health.NoUsableGID, "Give the interface an address, with `ip address add ADDRESS/LENGTH dev NETDEV`."},
-	{"it has no address", health.NoUsableGID, "Remove gid_index and subnet from the lab, or set them to match an address that the port has."},
-	{claim.InUse, health.DeviceBusy, "Wait for the other run to end."},
-	{"", health.NoDevice, "Compare the lab's device and port with what `rdma link` shows there, and see that the agent's user can open /dev/infiniband/uverbs*. With no device, -lab vm has Soft-RoCE."},
-}
-
-func openFinding(err error) (f health.Finding) {
-	for _, failure := range openFailures {
-		if strings.Contains(err.Error(), failure.words) {
-			f.Kind, f.Fix = failure.kind, failure.fix
-			break
-		}
-	}
-	f.Message = "Its device cannot be opened: " + err.Error()
-	return f
 }
 
 // gidFinding is for a RoCE port that has only the GID which every interface gets.
@@ -173,7 +147,17 @@ func (d *doctor) compareMTUs() {
 			Kind: health.DifferentMTUs, Warning: true,
 			Message: fmt.Sprintf("The active MTU is %d, and that of %s is %d. Traffic between them uses the smaller, and a program that does not will fail.",
 				mtus[i], d.Hosts[hosts[mtus[0]][0]].Name, mtus[0]),
-			Fix: "Give every interface one MTU, with `ip link set NETDEV mtu BYTES`. An active MTU of 4096 takes 4200 or more, on the switches too.",
+			Fix: d.byLinkLayer(hosts[mtus[i]],
+				"Give every interface one MTU, with `ip link set NETDEV mtu BYTES`. An active MTU of 4096 takes 4200 or more, on the switches too.",
+				"Give every port one MTU, in the settings of the subnet manager and the switches."),
 		}, hosts[mtus[i]]...)
 	}
+}
+
+// byLinkLayer chooses the advice that suits some hosts. InfiniBand has no interfaces, VLANs or UDP to put right.
+func (d *doctor) byLinkLayer(hosts []int, onRoCE, onInfiniBand string) string {
+	if slices.ContainsFunc(hosts, func(host int) bool { return !d.hosts[host].Device.InfiniBand }) {
+		return onRoCE
+	}
+	return onInfiniBand
 }

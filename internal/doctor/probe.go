@@ -163,7 +163,9 @@ func (d *doctor) noteLosses(p *Probe) bool {
 	for end, failure := range p.lost {
 		if failure != nil {
 			d.fit[p.pair[end]] = false
-			d.add(agentFinding(failure.Message), p.pair[end])
+			f := agentFinding(failure.Message)
+			f.Fix = "The agent had started, so look for what ended it or cut it off: the host's kernel log, a job's limits, or the connection to the host."
+			d.add(f, p.pair[end])
 		}
 	}
 	return cmp.Or(p.lost[:]...) != nil
@@ -216,6 +218,8 @@ type symptom struct {
 	health.Finding
 	says   string
 	detail func(Probe) string
+	// onInfiniBand replaces a fix that is only for RoCE.
+	onInfiniBand string
 }
 
 func probeError(p Probe) string { return p.Error }
@@ -234,6 +238,7 @@ var (
 			Fix:  "Check the cables, VLANs and routes between the addresses, and that UDP port 4791 passes. If a port has several addresses, choose with subnet in the lab.",
 		},
 		says: "Nothing gets through", detail: probeError,
+		onInfiniBand: "Check the cables, and that the ports are in one subnet and one partition.",
 	}
 	losesLargePackets = symptom{
 		Finding: health.Finding{
@@ -241,6 +246,7 @@ var (
 			Fix:  "Raise the MTU of each switch port on the path to that of the hosts' interfaces, or lower theirs with `ip link set NETDEV mtu BYTES`.",
 		},
 		says: "Small packets get through and full-size ones do not,", detail: probeError,
+		onInfiniBand: "Look for a switch port on the path that has a smaller MTU than the hosts' ports, or that counts errors.",
 	}
 )
 
@@ -265,8 +271,10 @@ func (d *doctor) blame(s symptom, probes []Probe, has func(Probe) bool) {
 	}
 	isCulprit := func(host int) bool { return good[host] == 0 && failed[host] > 1 }
 	report := func(where string, example Probe, hosts ...int) {
-		s.Message = fmt.Sprintf("%s %s. %s", s.says, where, s.detail(example))
-		d.add(s.Finding, hosts...)
+		f := s.Finding
+		f.Message = fmt.Sprintf("%s %s. %s", s.says, where, s.detail(example))
+		f.Fix = d.byLinkLayer(hosts, s.Fix, cmp.Or(s.onInfiniBand, s.Fix))
+		d.add(f, hosts...)
 	}
 	if len(bad) > 1 && len(bad) == len(probes) {
 		report("between any two of these hosts", bad[0], involved...)

@@ -50,6 +50,10 @@ func Refusal(f *Finding) error {
 	return fmt.Errorf("%s %s", f.Message, f.Fix)
 }
 
+// RaiseMemlock is the part of a fix that suits any need of locked memory.
+const RaiseMemlock = "Raise the hard limit (memlock in /etc/security/limits.conf, LimitMEMLOCK=infinity for a systemd service such as slurmd, " +
+	"--ulimit memlock=-1:-1 for a container)"
+
 // CheckMemlock finds a limit that is below what something needs to lock.
 func CheckMemlock(h control.Health, need int64, by string) *Finding {
 	if h.Memlock == nil || need <= *h.Memlock {
@@ -58,8 +62,7 @@ func CheckMemlock(h control.Health, need int64, by string) *Finding {
 	return &Finding{
 		Kind:    Memlock,
 		Message: fmt.Sprintf("The memlock limit is %s, and %s locks %s.", quantity.FormatBytes(*h.Memlock), by, quantity.FormatBytes(need)),
-		Fix: "Raise the hard limit (memlock in /etc/security/limits.conf, LimitMEMLOCK=infinity for a systemd service such as slurmd, " +
-			"--ulimit memlock=-1:-1 for a container), or lower qp.recv_depth or segmentation.size.",
+		Fix:     RaiseMemlock + ", or lower what locks memory: a traffic's size, depth and connections, and its qp.recv_depth and segmentation.size if it has them.",
 	}
 }
 

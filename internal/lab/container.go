@@ -48,10 +48,18 @@ func openContainers(ctx context.Context, p *plan.Plan, r *run) (site, error) {
 		return nil, err
 	}
 	if _, err := os.Stat(deviceNodes); err != nil {
-		return nil, fmt.Errorf("this machine has no RDMA device for containers to use (%w): "+
-			"set rxe_netdev to have Soft-RoCE added for the run, or use -lab vm", err)
+		devices, _ := filepath.Glob("/sys/class/infiniband/*")
+		return nil, explainMissingNodes(err, len(devices) > 0)
 	}
 	return s, r.note(func(r *record) { r.Engine = engine })
+}
+
+func explainMissingNodes(err error, hasDevices bool) error {
+	if hasDevices {
+		return fmt.Errorf("this machine's RDMA devices have no nodes for containers to use (%w): run `modprobe ib_uverbs`", err)
+	}
+	return fmt.Errorf("this machine has no RDMA device for containers to use (%w): "+
+		"set rxe_netdev to have Soft-RoCE added for the run, or use -lab vm", err)
 }
 
 func findEngine(named []string) ([]string, error) {

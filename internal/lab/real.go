@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/claim"
 	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/health"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
 )
@@ -33,7 +32,7 @@ type site interface {
 	description() string
 	// start runs the agent of a host, and adds to its setup what the site decides.
 	start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error)
-	// advice goes with the error of an agent that could not open a device.
+	// advice goes with the error of an agent whose host has no device at all.
 	advice() string
 	close() error
 }
@@ -148,9 +147,9 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 	if r.host.Device, err = r.client.Open(ctx, setup); err == nil {
 		return nil
 	}
-	advice := l.site.advice()
-	if errors.Is(err, control.ErrLost) || strings.Contains(err.Error(), claim.InUse) {
-		advice = "" // there is a device
+	var advice string
+	if health.HasNoDevice(err) {
+		advice = l.site.advice()
 	}
 	return withLines(err, l.Discard(host), advice)
 }
