@@ -44,7 +44,7 @@ func Run(ctx context.Context, p *plan.Plan, o Options) *result.Result {
 	}
 	res := draft.Result(p)
 	res.Seed = o.Seed
-	warnOfTooFewRepeats(p, o.Log)
+	warnOfTooFewRepeats(p, res, o.Log)
 	l, err := lab.Open(ctx, p, lab.Options{Log: o.Log, Trace: o.Trace != nil, Wrapper: o.Wrapper})
 	var closeErr error
 	if err == nil {

@@ -73,13 +73,16 @@ func countComparisons(p *plan.Plan, groups []*group) (n int) {
 }
 
 // warnOfTooFewRepeats says before the runs what the verdicts would say after them.
-func warnOfTooFewRepeats(p *plan.Plan, log io.Writer) {
+func warnOfTooFewRepeats(p *plan.Plan, res *result.Result, log io.Writer) {
 	groups := groupCases(p)
 	comparisons := countComparisons(p, groups)
 	warned := map[string]bool{}
 	for _, g := range groups {
 		for _, i := range g.candidates() {
 			c := &p.Cases[i]
+			if res.Lab.Simulated && compare.SeedFree(res.Cases[i].Settings) && compare.SeedFree(res.Cases[g.baseline].Settings) {
+				continue
+			}
 			if least := compare.LeastRepeats(comparisons); max(c.Repeat, p.Cases[g.baseline].Repeat) < least && !warned[c.Scenario] {
 				warned[c.Scenario] = true
 				fmt.Fprintf(log, "Warning: every verdict of %q will be inconclusive: it needs repeat = %d or more.\n", c.Scenario, least)
@@ -97,22 +100,24 @@ func (a *application) compare(g *group, comparisons int) {
 		case g.baseline == noBaseline:
 			outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("It was not compared, since its baseline %s was not run.", c.Compare.Baseline))
 		default:
-			test := compare.Test{Tolerance: c.Compare.Tolerance, Comparisons: comparisons}
+			test := compare.Test{Tolerance: c.Compare.Tolerance, Comparisons: comparisons, Simulated: a.res.Lab.Simulated}
 			for _, metric := range c.Compare.Metrics {
 				outcome.Comparisons = append(outcome.Comparisons, test.Cases(&a.res.Cases[g.baseline], outcome, metric))
 			}
 			if outcome.Status == result.Pass {
-				a.judgeVerdicts(c, outcome)
+				a.judgeVerdicts(c, outcome, &a.res.Cases[g.baseline])
 			}
 		}
 	}
 }
 
-func (a *application) judgeVerdicts(c *plan.Case, outcome *result.Case) {
-	var refused []string
+func (a *application) judgeVerdicts(c *plan.Case, outcome, baseline *result.Case) {
+	var refused, untested []string
 	for i := range outcome.Comparisons {
 		if found := &outcome.Comparisons[i]; slices.Contains(c.Compare.FailOn, string(found.Verdict)) {
 			refused = append(refused, compare.Sentence(found))
+		} else if compare.Untested(found) {
+			untested = append(untested, compare.Sentence(found))
 		}
 	}
 	failed, expected := len(refused) > 0, trial.ExpectsRegression(c)
@@ -121,10 +126,12 @@ func (a *application) judgeVerdicts(c *plan.Case, outcome *result.Case) {
 		outcome.Failure = verdict.Failuref(msgr.CauseRegression, "%s", strings.Join(refused, "\n"))
 	case expected:
 		outcome.Failure = verdict.Failuref(msgr.CauseAssertion, "The case was expected to fail with regression, and no verdict is in fail_on.")
+	case len(untested) > 0 && len(c.Compare.FailOn) > 0 && baseline.Status == result.Pass: // any other baseline has shut the gate already
+		outcome.Failure = verdict.Failuref(msgr.CauseAssertion, "The compare block has a fail_on, and could not judge.\n%s", strings.Join(untested, "\n"))
 	default:
 		return
 	}
-	if failed != expected {
+	if !failed || !expected {
 		outcome.Status = result.Fail
 	}
 	if a.Rerun != nil {

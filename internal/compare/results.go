@@ -3,7 +3,6 @@ package compare
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,54 +15,73 @@ import (
 
 // Difference is how a result differs from an older one.
 type Difference struct {
+	Outcome   Outcome  `json:"outcome"`
 	Simulated bool     `json:"simulated"` // either of them
 	Warnings  []string `json:"warnings"`
 	// Broken names the cases that passed, and now fail or cannot run.
 	Broken []string `json:"broken"`
+	// NotJudged says why the comparisons are not enough to pass on, if they are not.
+	NotJudged []string `json:"not_judged"`
+	LeftOut   LeftOut  `json:"left_out"`
 	// Comparisons each have the name of their case as their Baseline.
 	Comparisons []result.Comparison `json:"comparisons"`
+
+	casesDropped bool // the old result ran some that the new one did not
 }
 
-// Regressed reports whether a case broke or a metric is worse.
-func (d *Difference) Regressed() bool {
-	return len(d.Broken) > 0 || slices.ContainsFunc(d.Comparisons, func(c result.Comparison) bool { return c.Verdict == result.Worse })
+// LeftOut counts what has no comparison.
+type LeftOut struct {
+	Cases    int `json:"cases"`
+	Programs int `json:"programs"`
+	Figures  int `json:"figures"`
 }
 
-// Results compares the cases that have the same name in both. With no metrics, it
-// takes each traffic's throughput and p99 latency, and those of compare blocks.
-func Results(older, newer *result.Result, metrics []metric.Metric, tolerance float64) (*Difference, error) {
-	d := &Difference{Simulated: older.Lab.Simulated || newer.Lab.Simulated, Warnings: []string{}, Broken: []string{}, Comparisons: []result.Comparison{}}
+// Options tune Results.
+type Options struct {
+	// Metrics are by default each traffic's throughput and p99 latency, each program's
+	// headline figures, and those of compare blocks.
+	Metrics   []metric.Metric
+	Tolerance float64
+	FailOn    []result.Verdict
+}
+
+// Results compares the cases that have the same name in both.
+func Results(older, newer *result.Result, o Options) (*Difference, error) {
+	d := &Difference{
+		Simulated: older.Lab.Simulated || newer.Lab.Simulated,
+		Warnings:  []string{}, Broken: []string{}, NotJudged: []string{}, Comparisons: []result.Comparison{},
+	}
+	d.requireFinished(older, "old")
+	d.requireFinished(newer, "new")
 	pairs, unrunnable := d.pair(older, newer)
-	if len(pairs)+len(unrunnable) == 0 {
-		return nil, errors.New("no case ran to its end in both results, so there is nothing to compare")
+	shared := slices.Concat(pairs, unrunnable)
+	for _, m := range o.Metrics {
+		if len(shared) > 0 && !slices.ContainsFunc(shared, func(p pair) bool { return measured(p.older, m) || measured(p.newer, m) }) {
+			return nil, fmt.Errorf("no case that the results share has a number at %s", m.Name())
+		}
 	}
 	if older.Lab != newer.Lab {
 		d.warnf("The labs differ: %s, then %s.", describeLab(older.Lab), describeLab(newer.Lab))
 	}
-	test, declared := Test{Tolerance: tolerance}, declaredMetrics(newer)
+	test, declared := Test{Tolerance: o.Tolerance, Simulated: older.Lab.Simulated && newer.Lab.Simulated}, declaredMetrics(newer)
 	for i := range pairs {
 		p := &pairs[i]
 		d.warnOfDifferences(p.older, p.newer)
 		if !failed(p.older) && failed(p.newer) {
 			d.Broken = append(d.Broken, p.newer.Name)
 		}
-		wanted := metrics
-		if len(metrics) == 0 {
-			wanted = defaultMetrics(p.newer, declared[p.newer.Scenario])
-		}
-		p.metrics = slices.DeleteFunc(slices.Clone(wanted), func(m metric.Metric) bool { return !p.measured(m) })
+		d.chooseMetrics(p, o.Metrics, declared[p.newer.Scenario])
 		test.Comparisons += len(p.metrics)
-	}
-	for _, m := range metrics {
-		if !slices.ContainsFunc(slices.Concat(pairs, unrunnable), func(p pair) bool { return p.measured(m) }) {
-			return nil, fmt.Errorf("no case that the results share has a number at %s", m.Name())
-		}
 	}
 	for _, p := range pairs {
 		for _, m := range p.metrics {
-			d.Comparisons = append(d.Comparisons, test.Cases(p.older, p.newer, m))
+			c := test.Cases(p.older, p.newer, m)
+			d.requireTested(&p, &c)
+			d.Comparisons = append(d.Comparisons, c)
 		}
 	}
+	d.requireAnyVerdict(len(pairs))
+	d.Outcome = d.outcome(o.FailOn)
 	return d, nil
 }
 
@@ -72,11 +90,7 @@ type pair struct {
 	metrics      []metric.Metric
 }
 
-func (p *pair) measured(m metric.Metric) bool {
-	_, before := p.older.Number(m.Path...)
-	_, after := p.newer.Number(m.Path...)
-	return before || after
-}
+func ended(c *result.Case) bool { return c.Status == result.Pass || c.Status == result.Fail }
 
 func regressed(run *result.Run) bool {
 	return run.Failure != nil && run.Failure.Cause == msgr.CauseRegression
@@ -87,7 +101,6 @@ func failed(c *result.Case) bool { return c.Status == result.Fail && !regressed(
 
 // pair gives the cases that ended in both results, and those that passed and now cannot run.
 func (d *Difference) pair(older, newer *result.Result) (pairs, unrunnable []pair) {
-	ended := func(c *result.Case) bool { return c != nil && (c.Status == result.Pass || c.Status == result.Fail) }
 	unpaired := map[string]*result.Case{}
 	for i := range older.Cases {
 		if c := &older.Cases[i]; ended(c) {
@@ -112,6 +125,15 @@ func (d *Difference) pair(older, newer *result.Result) (pairs, unrunnable []pair
 	for _, name := range slices.Sorted(maps.Keys(unpaired)) {
 		d.warnf("%s is left out: it ran to its end only in the old result.", name)
 	}
+	meant := map[string]bool{} // to run, by either result
+	for _, r := range []*result.Result{older, newer} {
+		for i := range r.Cases {
+			if c := &r.Cases[i]; c.Status != result.Skipped {
+				meant[c.Name] = true
+			}
+		}
+	}
+	d.LeftOut.Cases, d.casesDropped = len(meant)-len(pairs), len(unpaired) > 0
 	return pairs, unrunnable
 }
 
@@ -178,34 +200,4 @@ func differences(path string, before, after any) (found []string) {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s is %.40s, then %.40s", path, was, is)}
-}
-
-// declaredMetrics are those of the result's compare blocks, by scenario.
-func declaredMetrics(r *result.Result) map[string][]metric.Metric {
-	declared := map[string][]metric.Metric{}
-	for i := range r.Cases {
-		c := &r.Cases[i]
-		for _, comparison := range c.Comparisons {
-			if m, err := metric.Parse(comparison.Metric, comparison.Better); err == nil {
-				declared[c.Scenario] = addMetric(declared[c.Scenario], m)
-			}
-		}
-	}
-	return declared
-}
-
-func defaultMetrics(c *result.Case, declared []metric.Metric) []metric.Metric {
-	metrics := slices.Clone(declared)
-	for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
-		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "throughput_bps"}, Better: "higher"})
-		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "latency_ns", "p99"}, Better: "lower"})
-	}
-	return metrics
-}
-
-func addMetric(metrics []metric.Metric, m metric.Metric) []metric.Metric {
-	if slices.ContainsFunc(metrics, func(other metric.Metric) bool { return slices.Equal(other.Path, m.Path) }) {
-		return metrics
-	}
-	return append(metrics, m)
 }

@@ -7,6 +7,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,6 +28,8 @@ type Test struct {
 	// Comparisons is how many are made together. They share the chance of a false
 	// alarm equally (Bonferroni), so each interval widens with their number.
 	Comparisons int
+	// Simulated says that both sides ran on the simulator, where one run can be exact.
+	Simulated bool
 }
 
 func (t Test) alpha() float64 { return falseAlarms / float64(max(1, t.Comparisons)) }
@@ -50,11 +53,13 @@ func (t Test) Cases(baseline, candidate *result.Case, metric metric.Metric) resu
 	after, whyNotEither := measurements(candidate, metric, "the case")
 	c := t.samples(before, after, metric.Better)
 	c.Baseline, c.Metric = baseline.Name, metric.Name()
-	if whyNot == "" {
-		whyNot = whyNotEither
-	}
-	if whyNot != "" {
+	switch whyNot = cmp.Or(whyNot, whyNotEither); {
+	case whyNot != "":
 		c.Verdict, c.Reason, c.RepeatsNeeded, c.Low, c.High = result.Inconclusive, whyNot, 0, nil, nil
+	case Untested(&c) && t.exact(baseline, before) && t.exact(candidate, after):
+		change := pairwiseChanges(before[:1], after[:1])[0]
+		c.Verdict, c.Reason, c.RepeatsNeeded = t.verdict(change, change, change, metric.Better), "", 0
+		c.Low, c.High, c.Confidence = c.Change, c.Change, 1
 	}
 	return c
 }
@@ -99,21 +104,26 @@ func (t Test) samples(before, after []float64, better string) result.Comparison 
 	}
 	low, high := changes[cut], changes[len(changes)-1-cut]
 	c.Low, c.High = finite(low), finite(high)
-	rose, fell := low > 0 && change > t.Tolerance, high < 0 && change < -t.Tolerance
-	switch {
-	case low >= -t.Tolerance && high <= t.Tolerance:
-		c.Verdict = result.Equivalent
-	case (rose || fell) && rose == (better == "higher"):
-		c.Verdict = result.Better
-	case rose || fell:
-		c.Verdict = result.Worse
-	default:
+	if c.Verdict = t.verdict(change, low, high, better); c.Verdict == result.Inconclusive {
 		c.Reason = "the runs vary too much to tell"
 		if c.RepeatsNeeded = t.repeatsToDecide(min(len(before), len(after)), change, (high-low)/2); c.RepeatsNeeded > 0 {
 			c.Reason += fmt.Sprintf(": try repeat = %d", c.RepeatsNeeded)
 		}
 	}
 	return c
+}
+
+func (t Test) verdict(change, low, high float64, better string) result.Verdict {
+	rose, fell := low > 0 && change > t.Tolerance, high < 0 && change < -t.Tolerance
+	switch {
+	case low >= -t.Tolerance && high <= t.Tolerance:
+		return result.Equivalent
+	case !rose && !fell:
+		return result.Inconclusive
+	case rose == (better == "higher"):
+		return result.Better
+	}
+	return result.Worse
 }
 
 // repeatsToDecide supposes that the change stays, and that the interval narrows

@@ -14,6 +14,8 @@ func Change(c *result.Comparison) string {
 		return "from zero"
 	case c.Change == nil:
 		return "unknown"
+	case Exact(c):
+		return percent(c.Change) + " (exact)"
 	case c.Low == nil && c.High == nil:
 		return percent(c.Change)
 	}

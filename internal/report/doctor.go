@@ -85,11 +85,11 @@ func (p Printer) probes(probes []doctor.Probe) {
 		return quantity.FormatDuration(time.Duration(*ns))
 	}
 	rows := newTable("Pair", "Small", "Full-size")
-	alignRight(rows, 2, 3)
+	rows.alignRight(2, 3)
 	for _, probe := range probes[:min(len(probes), most)] {
-		rows.AppendRow([]any{probe.Hosts[0] + " ↔ " + probe.Hosts[1], cell(probe.SmallNS), cell(probe.LargeNS)})
+		rows.add(probe.Hosts[0]+" ↔ "+probe.Hosts[1], cell(probe.SmallNS), cell(probe.LargeNS))
 	}
-	p.printf("%s\n", rows.Render())
+	p.table(rows)
 	if len(probes) > most {
 		p.printf("and %s that did no worse\n", quantity.FormatCount(len(probes)-most, "pair"))
 	}

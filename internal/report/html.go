@@ -19,6 +19,7 @@ var pageTemplate = template.Must(template.New("page").Parse(pageSource))
 type page struct {
 	*result.Result
 	Totals, Notice, Confidence string
+	Subject                    string // the heading over traffics and programs
 	Verdicts                   []verdictRow
 	Sweeps                     []sweep
 	Sections                   []caseSection
@@ -37,7 +38,7 @@ type caseSection struct {
 // HTML writes one page that needs no other file, no script and no network.
 func HTML(w io.Writer, r *result.Result) error {
 	const mostOpen = 4 // beyond it only the cases that went wrong are unfolded
-	p := page{Result: r, Totals: totals(r), Verdicts: verdictRows(r), Sweeps: sweeps(r)}
+	p := page{Result: r, Totals: totals(r), Subject: subjectHeading(r), Verdicts: verdictRows(r), Sweeps: sweeps(r)}
 	p.Confidence = confidenceNote(p.Verdicts)
 	if r.Lab.Simulated {
 		p.Notice = simulatedNotice

@@ -111,7 +111,7 @@ func newJUnitCase(r *result.Result, c *result.Case) junitCase {
 	default:
 		output.WriteString(story.String())
 	}
-	if len(c.Traffic) > 0 {
+	if len(c.Traffic)+len(c.Program) > 0 {
 		for _, row := range figureRows(c) {
 			fmt.Fprintf(&output, "%s: %s messages, %s, p50 %s, p99 %s\n", row[0], row[1], row[2], row[3], row[4])
 		}

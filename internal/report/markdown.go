@@ -77,6 +77,9 @@ func DifferenceMarkdown(w io.Writer, d *compare.Difference) error {
 	for _, name := range d.Broken {
 		m.paragraph("Newly failing:", name)
 	}
+	for _, reason := range d.NotJudged {
+		m.paragraph("Cannot judge:", reason)
+	}
 	var cells [][]string
 	rows := differenceRows(d)
 	for _, v := range rows {
@@ -111,7 +114,8 @@ func Markdown(w io.Writer, r *result.Result) error {
 			cells = append(cells, append([]string{r.Cases[i].Name, string(r.Cases[i].Status)}, row...))
 		}
 	}
-	m.table([]string{"Case", "Status", "Traffic", "Messages", "Throughput", "p50", "p99", "Stalls"}, cells)
+	m.table([]string{"Case", "Status", subjectHeading(r), "Messages", "Throughput", "p50", "p99", "Stalls"}, cells)
+	m.table([]string{"Case", "Program", "Other metrics"}, otherMetricRows(r))
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		if c.Status == result.Fail && c.Failure != nil {

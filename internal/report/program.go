@@ -1,10 +1,16 @@
 package report
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/rdmactl/rdmactl/internal/metric"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -25,8 +31,8 @@ func (p Printer) programs(c *result.Case) {
 		if program.Progress != nil {
 			words = append(words, "progress="+number(program.Progress))
 		}
-		for _, metric := range slices.Sorted(maps.Keys(program.Metrics)) {
-			words = append(words, metric+"="+number(program.Metrics[metric]))
+		for _, key := range slices.Sorted(maps.Keys(program.Metrics)) {
+			words = append(words, termtext.Line(key)+"="+number(program.Metrics[key]))
 		}
 		if len(words) > 0 {
 			p.printf("  program %q: %s\n", name, line(words))
@@ -37,10 +43,81 @@ func (p Printer) programs(c *result.Case) {
 func programRows(c *result.Case) (rows [][]string) {
 	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
 		if program := c.Program[name]; program != nil {
-			for _, metric := range slices.Sorted(maps.Keys(program.Metrics)) {
-				rows = append(rows, []string{name, metric, formatMetric(metric, program.Metrics[metric])})
+			for _, key := range slices.Sorted(maps.Keys(program.Metrics)) {
+				rows = append(rows, []string{name, key, formatMetric(key, program.Metrics[key])})
 			}
 		}
 	}
 	return rows
+}
+
+// subjectHeading is that of the column which names the rows of figureRows.
+func subjectHeading(r *result.Result) string {
+	if slices.ContainsFunc(r.Cases, func(c result.Case) bool { return len(c.Program) > 0 }) {
+		return "Traffic or program"
+	}
+	return "Traffic"
+}
+
+// headlineRows has the same columns for each program as a traffic has.
+func headlineRows(c *result.Case) (rows [][]string) {
+	cell := func(path []string) string {
+		if value, measured := c.Number(path...); measured {
+			// The program's own name says nothing of the unit.
+			return formatMetric(metric.Metric{Path: path[2:]}.Name(), &value)
+		}
+		return notMeasured
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
+		stalls, most := notMeasured, 0
+		for _, run := range c.EachRun() {
+			if program := run.Program[name]; program != nil {
+				most = max(most, program.Stalls)
+				stalls = strconv.Itoa(most)
+			}
+		}
+		h := metric.OfProgram(&c.Figures, name)
+		rows = append(rows, []string{"program " + name, cell(h.Messages), cell(h.Throughput), cell(h.P50), cell(h.P99), stalls})
+	}
+	return rows
+}
+
+// otherMetricRows has a case, a program, and those of its metrics that no column shows.
+func otherMetricRows(r *result.Result) (rows [][]string) {
+	const most = 16
+	for i := range r.Cases {
+		c := &r.Cases[i]
+		for _, name := range slices.Sorted(maps.Keys(c.Program)) {
+			program, h := c.Program[name], metric.OfProgram(&c.Figures, name)
+			if program == nil {
+				continue
+			}
+			var others []string
+			for _, key := range slices.Sorted(maps.Keys(program.Metrics)) {
+				if !h.Shows("program", name, "metrics", key) {
+					others = append(others, termtext.Line(key)+"="+formatMetric(key, program.Metrics[key]))
+				}
+			}
+			if len(others) > most {
+				others = append(others[:most], fmt.Sprintf("and %d more", len(others)-most))
+			}
+			if len(others) > 0 {
+				rows = append(rows, []string{c.Name, name, strings.Join(others, ", ")})
+			}
+		}
+	}
+	return rows
+}
+
+func (p Printer) otherMetrics(r *result.Result) {
+	const width = 72
+	rows := otherMetricRows(r)
+	if len(rows) == 0 {
+		return
+	}
+	t := newTable("Case", "Program", "Other metrics")
+	for _, row := range rows {
+		t.add(row[0], row[1], text.WrapSoft(row[2], width))
+	}
+	p.table(t)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/apply"
 	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 )
 
 // ProgressLine shows the case, its rate and the time left.
@@ -35,6 +36,7 @@ func (l *ProgressLine) Show(p apply.Progress) {
 	if p.Left > 0 {
 		state += ", about " + quantity.FormatDuration(max(p.Left.Round(time.Second), time.Second)) + " left"
 	}
+	p.Case = termtext.Line(p.Case)
 	count := fmt.Sprintf("[%d/%d] ", p.Run, p.Runs)
 	if l.Width == nil {
 		fmt.Fprintf(l.Out, "%s%s: %s\n", count, p.Case, state)

@@ -13,6 +13,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -22,9 +23,17 @@ type Printer struct {
 	Color bool
 }
 
-func (p Printer) printf(format string, args ...any) { fmt.Fprintf(p.Out, format, args...) }
+// printf escapes all that it prints, since users and their programs wrote much of it.
+func (p Printer) printf(format string, args ...any) {
+	fmt.Fprintf(termtext.Writer{Out: p.Out}, format, args...)
+}
 
-func (p Printer) status(s result.Status) string {
+// styled is text that has been escaped, and may since have been coloured.
+type styled string
+
+func (p Printer) print(s styled) { fmt.Fprint(p.Out, s) }
+
+func (p Printer) status(s result.Status) styled {
 	color := text.FgYellow
 	switch s {
 	case result.Pass:
@@ -35,16 +44,17 @@ func (p Printer) status(s result.Status) string {
 	return p.paint(color, string(s))
 }
 
-func (p Printer) paint(color text.Color, s string) string {
-	if !p.Color {
-		return s
+func (p Printer) paint(color text.Color, s string) styled {
+	if s = termtext.Line(s); !p.Color {
+		return styled(s)
 	}
-	return color.EscapeSeq() + s + text.EscapeReset
+	return styled(color.EscapeSeq() + s + text.EscapeReset)
 }
 
 // Case prints how a case ended, with the reason if it failed.
 func (p Printer) Case(c *result.Case) {
-	p.printf("%s: %s", c.Name, p.status(c.Status))
+	p.printf("%s: ", c.Name)
+	p.print(p.status(c.Status))
 	switch {
 	case c.Failure != nil && c.Status == result.Pass:
 		p.printf(" (failed with %s, as expected)\n", c.Failure.Cause)
@@ -87,7 +97,7 @@ func (p Printer) clues(f *result.Failure) {
 	}
 }
 
-// Summary prints the lab, a row for each traffic of each case, and the totals.
+// Summary prints the lab, a row for each traffic and program of each case, and the totals.
 func (p Printer) Summary(r *result.Result) {
 	p.printf("\nLab %q", r.Lab.Name)
 	if r.Lab.Description != "" {
@@ -96,20 +106,21 @@ func (p Printer) Summary(r *result.Result) {
 	p.printf("\n")
 	p.devices(r)
 
-	rows := newTable("Case", "Status", "Traffic", "Messages", "Throughput", "p50", "p99", "Stalls")
-	alignRight(rows, 4, 8)
+	rows := newTable("Case", "Status", subjectHeading(r), "Messages", "Throughput", "p50", "p99", "Stalls")
+	rows.alignRight(4, 8)
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		lead := table.Row{c.Name, p.status(c.Status)}
-		if len(c.Traffic) == 0 {
-			rows.AppendRow(lead)
-		}
-		for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
-			rows.AppendRow(slices.Concat(lead, table.Row{name}, trafficCells(c, name)))
+		for _, row := range figureRows(c) {
+			for _, cell := range row {
+				lead = append(lead, cell)
+			}
+			rows.add(lead...)
 			lead = table.Row{"", ""}
 		}
 	}
-	p.printf("%s\n", rows.Render())
+	p.table(rows)
+	p.otherMetrics(r)
 	p.verdicts(verdictRows(r), true)
 	p.printf("%s\n", totals(r))
 }
@@ -183,27 +194,10 @@ func totals(r *result.Result) string {
 	return line + "."
 }
 
-func newTable(headers ...any) table.Writer {
-	t := table.NewWriter()
-	t.SetStyle(table.StyleLight)
-	t.Style().Format.Header = text.FormatDefault
-	t.AppendHeader(headers)
-	return t
-}
-
-// alignRight aligns the columns from first to last, counted from 1.
-func alignRight(t table.Writer, first, last int) {
-	var columns []table.ColumnConfig
-	for n := first; n <= last; n++ {
-		columns = append(columns, table.ColumnConfig{Number: n, Align: text.AlignRight, AlignHeader: text.AlignRight})
-	}
-	t.SetColumnConfigs(columns)
-}
-
-// figureRows has each traffic's name and main figures, or one empty row.
+// figureRows has the name and main figures of each traffic and program, or one empty row.
 func figureRows(c *result.Case) (rows [][]string) {
 	names := slices.Sorted(maps.Keys(c.Traffic))
-	if len(names) == 0 {
+	if len(names)+len(c.Program) == 0 {
 		names = []string{""}
 	}
 	for _, name := range names {
@@ -213,5 +207,5 @@ func figureRows(c *result.Case) (rows [][]string) {
 		}
 		rows = append(rows, row)
 	}
-	return rows
+	return append(rows, headlineRows(c)...)
 }

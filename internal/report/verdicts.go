@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/rdmactl/rdmactl/internal/compare"
 	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -64,7 +64,7 @@ func formatMetric(name string, value *float64) string {
 func confidenceNote(rows []verdictRow) string {
 	intervals := 0
 	for _, v := range rows {
-		if v.Low != nil || v.High != nil {
+		if (v.Low != nil || v.High != nil) && !compare.Exact(v.Comparison) {
 			intervals++
 		}
 	}
@@ -86,10 +86,10 @@ func (p Printer) verdicts(rows []verdictRow, withinResult bool) {
 	if withinResult {
 		t = newTable("Case", "Metric", "Baseline", "This case", "Change", "Verdict")
 	}
-	alignRight(t, 3, 5)
+	t.alignRight(3, 5)
 	var reasons []string
 	for i, v := range rows {
-		name, finding := v.Case, v.Finding()
+		name, finding := v.Case, styled(termtext.Line(v.Finding()))
 		if i > 0 && rows[i-1].Case == v.Case {
 			name = ""
 		} else if withinResult {
@@ -97,50 +97,22 @@ func (p Printer) verdicts(rows []verdictRow, withinResult bool) {
 		}
 		switch v.Verdict {
 		case result.Better:
-			finding = p.paint(text.FgGreen, finding)
+			finding = p.paint(text.FgGreen, v.Finding())
 		case result.Worse:
-			finding = p.paint(text.FgRed, finding)
+			finding = p.paint(text.FgRed, v.Finding())
 		case result.Inconclusive:
 			if !slices.Contains(reasons, v.Reason) {
 				reasons = append(reasons, v.Reason)
 			}
 			finding = p.paint(text.FgYellow, fmt.Sprintf("%s [%d]", v.Verdict, slices.Index(reasons, v.Reason)+1))
 		}
-		t.AppendRow(table.Row{name, v.Metric, v.Before(), v.After(), v.Changed(), finding})
+		t.add(name, v.Metric, v.Before(), v.After(), v.Changed(), finding)
 	}
-	p.printf("%s\n", t.Render())
+	p.table(t)
 	for i, reason := range reasons {
 		p.printf("[%d] %s\n", i+1, reason)
 	}
 	if note := confidenceNote(rows); note != "" {
 		p.printf("%s\n", note)
 	}
-}
-
-// Difference prints how one result differs from another.
-func (p Printer) Difference(d *compare.Difference) {
-	for _, warning := range d.Warnings {
-		p.printf("%s %s\n", p.paint(text.FgYellow, "Warning:"), warning)
-	}
-	for _, name := range d.Broken {
-		p.printf("%s passed, and now %s.\n", name, p.paint(text.FgRed, "fails"))
-	}
-	p.verdicts(differenceRows(d), false)
-	p.printf("%s\n", differenceTotals(d))
-}
-
-func differenceTotals(d *compare.Difference) string {
-	counts := map[result.Verdict]int{}
-	for i := range d.Comparisons {
-		counts[d.Comparisons[i].Verdict]++
-	}
-	line := fmt.Sprintf("%d worse, %d better, %d equivalent, %d inconclusive",
-		counts[result.Worse], counts[result.Better], counts[result.Equivalent], counts[result.Inconclusive])
-	if len(d.Broken) > 0 {
-		line += fmt.Sprintf("; %s newly failing", quantity.FormatCount(len(d.Broken), "case"))
-	}
-	if d.Simulated {
-		line += ", on the simulator"
-	}
-	return line + "."
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner"
 )
 
@@ -48,7 +49,7 @@ func (all Explorations) Err() error {
 	for _, x := range all {
 		if f := x.Failure; f != nil {
 			errs = append(errs, fmt.Errorf("%s: fail, with %s: %s\n  It takes no more than: %s.\n  Replay: rdmatest.Target(%q), rdmatest.Replay(%q)",
-				x.Case, f.Cause, f.Message, x.Summary, x.Case, x.Schedule))
+				x.Case, f.Cause, termtext.Escape(f.Message), x.Summary, x.Case, x.Schedule))
 		}
 	}
 	return errors.Join(errs...)

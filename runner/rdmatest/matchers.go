@@ -11,6 +11,7 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -170,9 +171,9 @@ func (m *matcher) note(ok bool, name, seen string) {
 }
 
 func (m *matcher) FailureMessage(any) string {
-	return fmt.Sprintf("Expected it to %s, but:%s", m.claim, strings.Join(m.broke, ""))
+	return fmt.Sprintf("Expected it to %s, but:%s", m.claim, termtext.Escape(strings.Join(m.broke, "")))
 }
 
 func (m *matcher) NegatedFailureMessage(any) string {
-	return fmt.Sprintf("Expected it not to %s, but:%s", m.claim, strings.Join(m.held, ""))
+	return fmt.Sprintf("Expected it not to %s, but:%s", m.claim, termtext.Escape(strings.Join(m.held, "")))
 }

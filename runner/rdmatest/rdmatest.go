@@ -22,6 +22,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/rdmactl/rdmactl/internal/report"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
@@ -56,7 +57,7 @@ func HCL(source string) Option {
 		ginkgo.GinkgoHelper()
 		path := filepath.Join(ginkgo.GinkgoT().TempDir(), "inline.hcl")
 		if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
-			ginkgo.Fail(err.Error())
+			ginkgo.Fail(termtext.Escape(err.Error()))
 		}
 		File(path)(a)
 	}
@@ -86,13 +87,13 @@ func Wrapped(name string) Option { return func(a *application) { a.runner.Wrappe
 
 func load(options []Option) (*spec.Plan, application) {
 	ginkgo.GinkgoHelper()
-	a := application{runner: runner.Options{Seed: 1, Log: ginkgo.GinkgoWriter}}
+	a := application{runner: runner.Options{Seed: 1, Log: termtext.Writer{Out: ginkgo.GinkgoWriter}}}
 	for _, option := range options {
 		option(&a)
 	}
 	plan, err := runner.Load(a.spec)
 	if err != nil {
-		ginkgo.Fail(err.Error())
+		ginkgo.Fail(termtext.Escape(err.Error()))
 	}
 	return plan, a
 }
@@ -115,7 +116,7 @@ func Apply(ctx context.Context, options ...Option) Run {
 				reasons += fmt.Sprintf("\n%s: %s", c.Name, c.Error)
 			}
 		}
-		ginkgo.Fail(fmt.Sprintf("The spec did not run to its end on lab %q (%s). %s", r.Lab.Name, r.Status, reasons))
+		ginkgo.Fail(fmt.Sprintf("The spec did not run to its end on lab %q (%s). %s", r.Lab.Name, r.Status, termtext.Escape(reasons)))
 	}
 	return Run{r}
 }

@@ -133,7 +133,6 @@ func TestVerdictsFailCases(t *testing.T) {
 	w.run(1, "apply -var fail_on=worse", "s[depth=1]: fail (regression)", "s[depth=8]: pass", "-target s -seed 1")
 	w.run(0, "apply -var fail_on=worse -var expect=regression", "as expected")
 	w.run(1, "apply -var expect=regression", "no verdict is in fail_on")
-	w.run(1, "apply -var repeat=3", "Warning: every verdict", "too few runs: it needs repeat = 4")
 	w.run(1, "apply -var healthy=false", "not every run of the baseline passed")
 	w.run(0, "apply -target s[depth=1]", "its baseline s[depth=8] was not run")
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner"
 )
 
@@ -37,6 +38,15 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.err) }
 
+func exitOf(err error) exitError {
+	if err == nil {
+		return exitError{status: exitPassed}
+	}
+	exit := exitError{exitWrongInput, err}
+	errors.As(err, &exit)
+	return exit
+}
+
 // Main runs the command line, or serves as an agent, and exits.
 func Main() {
 	runner.ServeIfAgent()
@@ -49,18 +59,13 @@ func Main() {
 func run(ctx context.Context, args []string) int {
 	root := newRoot()
 	root.SetArgs(doubleDashes(root, args))
-	err := root.ExecuteContext(ctx)
-	if err == nil {
-		return exitPassed
-	}
-	exit := exitError{exitWrongInput, err}
-	errors.As(err, &exit)
+	exit := exitOf(root.ExecuteContext(ctx))
 	if exit.err != nil {
 		message := strings.TrimRight(exit.err.Error(), "\n")
 		if !strings.HasPrefix(message, "Error: ") { // as a spec's diagnostics do
 			message = "Error: " + message
 		}
-		fmt.Fprintln(os.Stderr, message)
+		fmt.Fprintln(os.Stderr, termtext.Escape(message))
 	}
 	return exit.status
 }
@@ -78,8 +83,10 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s -help' for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newValidate(), newPlan(), newApply(), newFmt(), newDoctor(), newExplore(),
-		newCompare(), newShow(), newDestroy(), newVM(), newAgent(), newVersion())
+	root.AddCommand(newValidate(), newPlan(), newCompare(), newShow(), newAgent(), newVersion())
+	for _, cmd := range []*cobra.Command{newApply(), newFmt(), newDoctor(), newExplore(), newDestroy(), newVM()} {
+		root.AddCommand(outlivingOutput(cmd))
+	}
 	addBuiltins(root)
 	return root
 }

@@ -22,7 +22,7 @@ func newDestroy() *cobra.Command {
 				}
 				lab = plan.Lab.Name
 			}
-			switch err := runner.Destroy(cmd.Context(), lab, cmd.OutOrStdout()); {
+			switch err := runner.Destroy(cmd.Context(), lab, escaped(cmd.OutOrStdout())); {
 			case err == nil:
 				return nil
 			case cmd.Context().Err() != nil:

@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -30,15 +29,15 @@ func (f *doctorFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	checkup, err := runner.Doctor(cmd.Context(), plan, os.Stderr)
+	checkup, err := runner.Doctor(cmd.Context(), plan, escaped(cmd.ErrOrStderr()))
 	switch {
 	case cmd.Context().Err() != nil:
 		return exitError{status: exitInterrupted}
 	case checkup == nil:
 	case f.json:
-		err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(checkup))
+		err = errors.Join(err, json.NewEncoder(escaped(cmd.OutOrStdout())).Encode(checkup))
 	default:
-		f.printer().Checkup(checkup)
+		f.printer(cmd).Checkup(checkup)
 	}
 	if err != nil || !checkup.Healthy() {
 		return exitError{exitLabError, err}

@@ -70,7 +70,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) (err error) {
 			c.Status = result.Fail
 			x.Failure.Message += "\nIt takes no more than: " + x.Summary + "."
 		}
-		f.printer().Case(&c)
+		f.printer(cmd).Case(&c)
 	}
 	explored, err := runner.Explore(cmd.Context(), plan, f.options)
 	switch {
@@ -79,7 +79,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	case err != nil:
 		return err
 	}
-	fmt.Printf("\n%d passed, %d failed, on the simulator. Schedules that passed: %d. Assertions were not evaluated.\n", len(explored)-failed, failed, passed)
+	fmt.Fprintf(cmd.OutOrStdout(), "\n%d passed, %d failed, on the simulator. Schedules that passed: %d. Assertions were not evaluated.\n", len(explored)-failed, failed, passed)
 	if failed > 0 {
 		return exitError{exitFailed, nil}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rdmactl/rdmactl/internal/safefile"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/spec"
 )
 
@@ -23,6 +24,7 @@ const maxFormatBytes = 16 << 20
 type formatter struct {
 	check, diff, recursive bool
 	changed                bool
+	out                    io.Writer
 }
 
 func newFmt() *cobra.Command {
@@ -38,7 +40,11 @@ func newFmt() *cobra.Command {
 	return cmd
 }
 
-func (f *formatter) run(_ *cobra.Command, paths []string) error {
+func (f *formatter) run(cmd *cobra.Command, paths []string) error {
+	f.out = cmd.OutOrStdout()
+	if _, ok := terminal(f.out); ok { // anywhere else, a spec or a patch must keep its bytes
+		f.out = escaped(f.out)
+	}
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
@@ -80,7 +86,7 @@ func (f *formatter) format(name string, r io.Reader) (formatted []byte, changed 
 		return formatted, false, err
 	}
 	if f.changed = true; f.diff {
-		fmt.Print(udiff.Unified("old/"+name, "new/"+name, string(source), string(formatted)))
+		fmt.Fprint(f.out, udiff.Unified("old/"+name, "new/"+name, string(source), string(formatted)))
 	}
 	return formatted, true, nil
 }
@@ -88,7 +94,7 @@ func (f *formatter) format(name string, r io.Reader) (formatted []byte, changed 
 func (f *formatter) formatStdin() error {
 	formatted, _, err := f.format("<stdin>", os.Stdin)
 	if err == nil && !f.check && !f.diff {
-		_, err = os.Stdout.Write(formatted)
+		_, err = f.out.Write(formatted)
 	}
 	return err
 }
@@ -113,7 +119,7 @@ func (f *formatter) formatFile(path string) error {
 		}
 	}
 	if !f.diff {
-		fmt.Println(path)
+		fmt.Fprintln(f.out, termtext.Line(path))
 	}
 	return nil
 }

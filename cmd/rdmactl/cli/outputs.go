@@ -44,8 +44,17 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print events as JSON, one a line")
 }
 
+// wanted puts standard output last, so that the files are safe if it blocks or closes.
 func (f *outputFlags) wanted() []*output {
-	return slices.DeleteFunc(slices.Clone(f.outputs), func(o *output) bool { return o.path == "" })
+	var files, printed []*output
+	for _, o := range f.outputs {
+		if o.path == standardOutput {
+			printed = append(printed, o)
+		} else if o.path != "" {
+			files = append(files, o)
+		}
+	}
+	return append(files, printed...)
 }
 
 // takesStdout reports whether a format for programs leaves no room for the one for people.
@@ -114,14 +123,19 @@ func (f *outputFlags) probe(unstarted *result.Result) error {
 	return nil
 }
 
-func (o *output) save(stdout io.Writer, r *result.Result) (err error) {
-	if o.path == standardOutput {
-		err = o.write(stdout, r)
+func (o *output) save(stdout io.Writer, r *result.Result) error {
+	return saveReport(o.flag, o.path, stdout, func(w io.Writer) error { return o.write(w, r) })
+}
+
+// saveReport escapes a file too, which is only one `cat` from a terminal.
+func saveReport(flag, path string, stdout io.Writer, write func(io.Writer) error) (err error) {
+	if path == standardOutput {
+		err = writeEscaped(stdout, write)
 	} else {
-		err = safefile.Write(o.path, func(w io.Writer) error { return o.write(w, r) })
+		err = safefile.Write(path, func(w io.Writer) error { return writeEscaped(w, write) })
 	}
 	if err != nil {
-		return fmt.Errorf("-%s: %w", o.flag, err)
+		return fmt.Errorf("-%s: %w", flag, err)
 	}
 	return nil
 }

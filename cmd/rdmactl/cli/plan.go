@@ -31,7 +31,7 @@ func newPlan() *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			plan, err := flags.load(cmd, paths)
 			if err == nil {
-				flags.printer().Plan(plan)
+				flags.printer(cmd).Plan(plan)
 			}
 			return err
 		},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"io"
 	"os"
 
@@ -9,16 +10,33 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rdmactl/rdmactl/internal/report"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
 // terminal reports whether w is one that can be drawn on.
 func terminal(w io.Writer) (fd int, ok bool) {
+	if c, ok := w.(closable); ok {
+		w = c.out
+	}
 	file, ok := w.(*os.File)
 	if !ok || os.Getenv("TERM") == "dumb" {
 		return 0, false
 	}
 	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+}
+
+// escaped is for all output that no report.Printer writes.
+func escaped(w io.Writer) io.Writer { return termtext.Writer{Out: w} }
+
+// writeEscaped gathers a document first, since its writer may stop in the middle of a character.
+func writeEscaped(w io.Writer, write func(io.Writer) error) error {
+	var document bytes.Buffer
+	if err := write(&document); err != nil {
+		return err
+	}
+	_, err := escaped(w).Write(document.Bytes())
+	return err
 }
 
 // narrator tells of a result, to people or to programs.

@@ -46,7 +46,7 @@ func (f *applyFlags) newRecorder(cmd *cobra.Command, simulated bool) *recorder {
 	s.narrator = newPrinter(s.stdout, f.noColor)
 	switch {
 	case f.json:
-		s.events = report.NewEvents(s.stdout)
+		s.events = report.NewEvents(escaped(s.stdout))
 		s.narrator, s.progressEvery = s.events, time.Second
 		return s
 	case f.takesStdout():
@@ -66,7 +66,7 @@ func (s *recorder) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.line.Clear()
-	return s.stderr.Write(p)
+	return escaped(s.stderr).Write(p)
 }
 
 func (s *recorder) clearProgress() {
@@ -141,7 +141,7 @@ func (s *recorder) keep(r *result.Result) error {
 	return r.Save(s.kept.Path(s.number))
 }
 
-// finish saves before it prints, since a closed pipe ends the process.
+// finish saves before it prints, since a reader may keep it waiting.
 func (s *recorder) finish(r *result.Result) error {
 	keepErr := s.keep(r)
 	s.clearProgress()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/report"
 	"github.com/rdmactl/rdmactl/internal/store"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -56,14 +57,14 @@ func (f *showFlags) run(cmd *cobra.Command, args []string) error {
 		errs = append(errs, o.save(stdout, r))
 	}
 	if f.json {
-		events := report.NewEvents(stdout)
+		events := report.NewEvents(escaped(stdout))
 		events.Start(r)
 		replay(events, r)
 		errs = append(errs, events.Err())
 	} else if len(f.wanted()) == 0 {
 		replay(newPrinter(stdout, f.noColor), r)
 		if r.Error != "" {
-			fmt.Fprintln(stdout, "The lab failed:", r.Error)
+			fmt.Fprintln(escaped(stdout), "The lab failed:", r.Error)
 		}
 	}
 	return errors.Join(errs...)
@@ -86,7 +87,7 @@ func listRuns(out io.Writer, kept store.Store) error {
 	for _, run := range runs {
 		r, err := result.Open(kept.Path(run))
 		if err != nil {
-			fmt.Fprintf(table, "%d\t\t\tunreadable\t\t%v\n", run, err)
+			fmt.Fprintf(table, "%d\t\t\tunreadable\t\t%s\n", run, termtext.Line(err.Error()))
 			continue
 		}
 		var scenarios []string
@@ -94,7 +95,8 @@ func listRuns(out io.Writer, kept store.Store) error {
 			scenarios = append(scenarios, r.Cases[i].Scenario)
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%d\t%.60s\n",
-			run, r.Started.Local().Format(time.DateTime), r.Lab.Name, r.Status, len(r.Cases), strings.Join(slices.Compact(scenarios), ", "))
+			run, r.Started.Local().Format(time.DateTime), termtext.Line(r.Lab.Name), termtext.Line(string(r.Status)),
+			len(r.Cases), termtext.Line(strings.Join(slices.Compact(scenarios), ", ")))
 	}
 	return table.Flush()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rdmactl/rdmactl/internal/report"
+	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/spec"
 )
@@ -43,7 +44,8 @@ func (f *specFlags) register(cmd *cobra.Command) {
 	complete := func(flag string, names func(spec.Names) []string) {
 		_ = cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, paths []string, _ string) ([]string, cobra.ShellCompDirective) {
 			_ = changeDirectory(cmd) // a wrong directory just has no names
-			return names(spec.ListNames(paths)), cobra.ShellCompDirectiveNoFileComp
+			unprintable := func(name string) bool { return termtext.Line(name) != name }
+			return slices.DeleteFunc(names(spec.ListNames(paths)), unprintable), cobra.ShellCompDirectiveNoFileComp
 		})
 	}
 	complete("lab", func(n spec.Names) []string { return n.Labs })
@@ -57,7 +59,7 @@ func (f *specFlags) load(cmd *cobra.Command, paths []string) (*spec.Plan, error)
 		return nil, err
 	}
 	for _, warning := range plan.Warnings {
-		cmd.PrintErrln("Warning:", warning)
+		cmd.PrintErrln("Warning:", termtext.Escape(warning))
 	}
 	return plan, nil
 }
@@ -73,7 +75,9 @@ func (f *specFlags) inputs(paths []string) []string {
 	return all
 }
 
-func (f *specFlags) printer() report.Printer { return newPrinter(os.Stdout, f.noColor) }
+func (f *specFlags) printer(cmd *cobra.Command) report.Printer {
+	return newPrinter(cmd.OutOrStdout(), f.noColor)
+}
 
 // commandLine is a command that loads the same spec, with more flags, for a shell.
 func (f *specFlags) commandLine(command string, flags ...string) string {

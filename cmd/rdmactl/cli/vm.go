@@ -11,7 +11,7 @@ import (
 )
 
 func newVM() *cobra.Command {
-	guest := runner.GuestCommand{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	guest := runner.GuestCommand{Stdin: os.Stdin}
 	cmd := &cobra.Command{
 		Use:   "vm [flags] -- COMMAND [ARG...]",
 		Short: "Run a command in a throwaway guest that has Soft-RoCE devices",
@@ -22,6 +22,7 @@ func newVM() *cobra.Command {
 			if guest.Devices < 1 || guest.Devices > runner.MaxGuestDevices {
 				return fmt.Errorf("-n is %d, and a guest has from 1 to %d devices", guest.Devices, runner.MaxGuestDevices)
 			}
+			guest.Stdout, guest.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
 			status, err := guest.Run(cmd.Context())
 			switch {
 			case cmd.Context().Err() != nil:

@@ -1,0 +1,89 @@
+package compare
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rdmactl/rdmactl/internal/metric"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// chooseMetrics gives a pair the figures that both of its cases have, and accounts for the rest.
+func (d *Difference) chooseMetrics(p *pair, asked, declared []metric.Metric) {
+	wanted := asked
+	if len(asked) == 0 {
+		wanted = addDefaultMetrics(addDefaultMetrics(slices.Clone(declared), p.newer), p.older)
+		d.warnOfUnknownMetrics(p.newer, wanted)
+	}
+	oneSided := 0
+	for _, m := range wanted {
+		switch before, after := measured(p.older, m), measured(p.newer, m); {
+		case before && after:
+			p.metrics = append(p.metrics, m)
+		case before && !failed(p.older) && !failed(p.newer):
+			oneSided++
+			d.cannotJudgef("The new result lacks %s of %s, which the old one has.", m.Name(), p.newer.Scenario)
+		case before || after:
+			oneSided++
+			d.warnf("%s of %s is left out: only one result has it.", m.Name(), p.newer.Scenario)
+		}
+	}
+	if d.LeftOut.Figures += oneSided; len(p.metrics)+oneSided == 0 {
+		d.LeftOut.Cases++
+		d.warnf("%s is left out: it has no figure to compare.", p.newer.Name)
+	}
+}
+
+// warnOfUnknownMetrics tells of each program that prints metrics, and has none compared.
+func (d *Difference) warnOfUnknownMetrics(c *result.Case, wanted []metric.Metric) {
+	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
+		program := c.Program[name]
+		ofProgram := func(m metric.Metric) bool { return len(m.Path) > 1 && m.Path[0] == "program" && m.Path[1] == name }
+		if program == nil || len(program.Metrics) == 0 || slices.ContainsFunc(wanted, ofProgram) {
+			continue
+		}
+		d.LeftOut.Programs++
+		example := metric.Metric{Path: []string{"program", name, "metrics", slices.Min(slices.Collect(maps.Keys(program.Metrics)))}}
+		d.warnf("The program %s of %s is left out: it measured no rate or latency that rdmactl knows. Name a metric, as in -metric %s=higher.",
+			name, c.Scenario, example.Name())
+	}
+}
+
+func measured(c *result.Case, m metric.Metric) bool {
+	_, ok := c.Number(m.Path...)
+	return ok
+}
+
+// declaredMetrics are those of the result's compare blocks, by scenario.
+func declaredMetrics(r *result.Result) map[string][]metric.Metric {
+	declared := map[string][]metric.Metric{}
+	for i := range r.Cases {
+		c := &r.Cases[i]
+		for _, comparison := range c.Comparisons {
+			if m, err := metric.Parse(comparison.Metric, comparison.Better); err == nil {
+				declared[c.Scenario] = addMetric(declared[c.Scenario], m)
+			}
+		}
+	}
+	return declared
+}
+
+func addDefaultMetrics(metrics []metric.Metric, c *result.Case) []metric.Metric {
+	for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
+		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "throughput_bps"}, Better: "higher"})
+		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "latency_ns", "p99"}, Better: "lower"})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
+		for _, m := range metric.OfProgram(&c.Figures, name).Compared {
+			metrics = addMetric(metrics, m)
+		}
+	}
+	return metrics
+}
+
+func addMetric(metrics []metric.Metric, m metric.Metric) []metric.Metric {
+	if slices.ContainsFunc(metrics, func(other metric.Metric) bool { return slices.Equal(other.Path, m.Path) }) {
+		return metrics
+	}
+	return append(metrics, m)
+}
