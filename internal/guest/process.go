@@ -16,6 +16,7 @@ import (
 type Process struct {
 	guest   *Guest
 	streams streams
+	pid     int
 
 	sending  sync.Mutex
 	requests *gob.Encoder
@@ -46,9 +47,7 @@ func (g *Guest) Start(ctx context.Context, argv []string, stderr io.Writer) (*Pr
 	if err != nil {
 		return nil, err
 	}
-	g.opening.Lock()
-	s, err := nextStreams(g.session.OpenStream)
-	g.opening.Unlock()
+	s, err := g.openStreams()
 	if err != nil {
 		return nil, g.explain(err)
 	}
@@ -67,8 +66,15 @@ func (g *Guest) Start(ctx context.Context, argv []string, stderr io.Writer) (*Pr
 		s.close()
 		return nil, &startError{argv[0], reply}
 	}
+	p.pid = reply.PID
 	go p.follow(replies, stderr)
 	return p, nil
+}
+
+func (g *Guest) openStreams() (streams, error) {
+	g.opening.Lock()
+	defer g.opening.Unlock()
+	return nextStreams(g.session.OpenStream)
 }
 
 var errNoCommand = errors.New("no command to run in the guest")
@@ -119,10 +125,12 @@ func (p *Process) Write(b []byte) (int, error) { return p.streams.stdio.Write(b)
 func (p *Process) CloseStdin() error { return p.streams.stdio.Close() }
 
 // Kill sends SIGKILL to the process and its process group. Killing one that has ended is no error.
-func (p *Process) Kill() error {
+func (p *Process) Kill() error { return p.signal(killRequest{}) }
+
+func (p *Process) signal(r killRequest) error {
 	p.sending.Lock()
 	defer p.sending.Unlock()
-	err := p.requests.Encode(killRequest{})
+	err := p.requests.Encode(r)
 	if err == nil {
 		return nil
 	}

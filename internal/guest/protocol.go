@@ -15,6 +15,8 @@ import (
 //
 //	host: startRequest, then any number of killRequest
 //	init: startReply, then exitReport if the process started
+//
+// A startRequest that asks to inspect starts nothing, and init answers it with an inspectReply.
 
 const (
 	readyByte = 'R'
@@ -52,14 +54,20 @@ func (s streams) close() {
 type startRequest struct {
 	Argv, Env []string
 	Dir       string
+	Inspect   int // the ID of a process to describe, or 0
 }
 
 type startReply struct {
 	Failure  string // empty if the process started
 	NotFound bool
+	PID      int
 }
 
-type killRequest struct{}
+type inspectReply struct{ Threads string }
+
+type killRequest struct {
+	Quit bool // SIGQUIT to the process, in place of SIGKILL to its group
+}
 
 type exitReport struct{ Status int }
 

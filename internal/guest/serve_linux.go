@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,6 +17,8 @@ import (
 
 	"github.com/hashicorp/yamux"
 	"golang.org/x/sys/unix"
+
+	"github.com/rdmactl/rdmactl/internal/threads"
 )
 
 // server is the part of init that runs processes for the host.
@@ -87,17 +89,24 @@ func (s *server) run(streams streams) {
 		streams.close()
 		return
 	}
+	if request.Inspect != 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), stuckAfter)
+		defer cancel()
+		_ = replies.Encode(inspectReply{threads.Describe(ctx, request.Inspect)})
+		streams.close()
+		return
+	}
 	c, err := s.start(request)
 	if err != nil {
 		_ = replies.Encode(refusal(err))
 		streams.close()
 		return
 	}
-	_ = replies.Encode(startReply{})
+	_ = replies.Encode(startReply{PID: c.pid})
 
 	go func() {
-		for requests.Decode(&killRequest{}) == nil {
-			s.kill(c.pid)
+		for r := (killRequest{}); requests.Decode(&r) == nil; r = (killRequest{}) {
+			s.kill(c.pid, r)
 		}
 	}()
 	go func() {
@@ -211,11 +220,14 @@ func searchPath(env []string) string {
 	return "/usr/local/bin:/usr/bin:/bin"
 }
 
-// kill kills a child's process group, unless the child has ended and its ID may be another's.
-func (s *server) kill(pid int) {
+// kill signals a child, unless it has ended and its ID may be another's.
+func (s *server) kill(pid int, r killRequest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, alive := s.running[pid]; alive {
+	switch _, alive := s.running[pid]; {
+	case alive && r.Quit:
+		_ = unix.Kill(pid, unix.SIGQUIT)
+	case alive:
 		_ = unix.Kill(-pid, unix.SIGKILL)
 		time.AfterFunc(stuckAfter, func() { s.reportIfStuck(pid) })
 	}
@@ -232,9 +244,7 @@ func (s *server) reportIfStuck(pid int) {
 	if !alive {
 		return
 	}
-	stacks, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stack", pid)) // only a bad pattern fails
-	for _, path := range stacks {
-		frames, _ := os.ReadFile(path) // the thread may have gone
-		fmt.Fprintf(os.Stderr, "init: process %d outlives SIGKILL in: %s\n", pid, strings.Join(strings.Fields(strings.ReplaceAll(string(frames), "[<0>]", "")), " "))
-	}
+	ctx, cancel := context.WithTimeout(context.Background(), stuckAfter)
+	defer cancel()
+	fmt.Fprintf(os.Stderr, "init: process %d outlives SIGKILL:\n%s\n", pid, threads.Describe(ctx, pid))
 }

@@ -41,7 +41,8 @@ func (s *localSite) start(_ context.Context, host int, setup *control.Setup, std
 	s.devices.assign(launch, setup)
 	cmd := command(s.executable, agentarg.Word)
 	cmd.Env = append(os.Environ(), s.run.environment(launch)...)
-	return startChild(cmd, stderr)
+	c, err := startChild(cmd, stderr)
+	return localAgent{c}, err
 }
 
 func (s *localSite) close() error { return s.run.end() }

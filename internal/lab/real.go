@@ -45,7 +45,7 @@ type loginLimiter interface {
 
 // rebooter is a site that can be thrown away and made again, with all its agents.
 type rebooter interface {
-	reboot(ctx context.Context) error
+	reboot(ctx context.Context, why error) error
 }
 
 var errSlowStart = fmt.Errorf("it took more than %v", startTimeout)
@@ -102,7 +102,7 @@ func (l *realLab) Hosts(ctx context.Context, _ uint64) ([]Host, error) {
 		for i := range l.agents {
 			l.Discard(i)
 		}
-		if err := s.reboot(ctx); err != nil {
+		if err := s.reboot(ctx, HostErrors(l.plan, errs)); err != nil {
 			return hosts, err
 		}
 		errs = l.Each(startMissing)
@@ -141,7 +141,7 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 	}
 	l.agents[host] = r
 	if r.client, err = control.Dial(ctx, r.process, r.process); err != nil {
-		words := l.Discard(host)
+		words := l.giveUp(ctx, host, err)
 		return withLines(err, words, adviceOn(words))
 	}
 	r.host.Agent = r.client
@@ -152,7 +152,16 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 	if errors.Is(err, control.ErrLost) || strings.Contains(err.Error(), claim.InUse) {
 		advice = "" // there is a device
 	}
-	return withLines(err, l.Discard(host), advice)
+	return withLines(err, l.giveUp(ctx, host, err), advice)
+}
+
+// giveUp is Discard for an agent that did not start. It adds where the agent was, if it hung.
+func (l *realLab) giveUp(ctx context.Context, host int, err error) string {
+	var where string
+	if hung(ctx, err) {
+		where = l.agents[host].whereabouts(inquestTimeout)
+	}
+	return strings.TrimSpace(l.Discard(host) + "\n" + where)
 }
 
 func (l *realLab) Each(f func(host int) error) []error {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"io"
 	"strings"
 	"sync"
 )
@@ -11,11 +12,22 @@ type tail struct {
 	mu   sync.Mutex
 	text []byte
 	cut  bool
+	// diverted, if set, takes what is written, whole.
+	diverted io.Writer
+}
+
+func (t *tail) divert(to io.Writer) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.diverted = to
 }
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.diverted != nil {
+		return t.diverted.Write(p)
+	}
 	if t.text = append(t.text, p...); len(t.text) > 2*tailHalf {
 		t.text, t.cut = append(t.text[:tailHalf], t.text[len(t.text)-tailHalf:]...), true
 	}

@@ -24,11 +24,11 @@ func openVM(ctx context.Context, p *plan.Plan, log io.Writer) (site, error) {
 	return &vmSite{g, options}, err
 }
 
-func (s *vmSite) reboot(ctx context.Context) error {
+func (s *vmSite) reboot(ctx context.Context, why error) error {
 	if err := s.guest.Close(); err != nil {
 		return err
 	}
-	fmt.Fprintf(s.options.Log, "An agent did not start within %v, so the guest is booted again.%s\n", startTimeout, s.guest.LastWords())
+	fmt.Fprintf(s.options.Log, "An agent did not start within %v, so the guest is booted again%s\n%v\n", startTimeout, s.guest.LastWords(), why)
 	g, err := guest.Boot(ctx, s.options)
 	if err == nil {
 		s.guest = g
@@ -48,7 +48,11 @@ func (*vmSite) advice() string { return "" }
 
 func (s *vmSite) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
 	setup.Placement.Device, setup.BridgePort = guest.DeviceName(host), guest.BridgePort(host)
-	return s.guest.Start(ctx, []string{s.guest.Executable(), agentarg.Word}, stderr)
+	p, err := s.guest.Start(ctx, []string{s.guest.Executable(), agentarg.Word}, stderr)
+	if err != nil && hung(ctx, err) {
+		err = fmt.Errorf("the guest did not start the agent: %w\nThe guest's threads:\n%s", err, indent(askKernel(s.guest.Threads)))
+	}
+	return p, err
 }
 
 func (s *vmSite) close() error { return s.guest.Close() }

@@ -5,25 +5,13 @@ package lab
 import (
 	"context"
 	"io"
-	"os"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
-	"github.com/rdmactl/rdmactl/internal/guest"
-	"github.com/rdmactl/rdmactl/internal/host"
 	"github.com/rdmactl/rdmactl/internal/plan"
 )
-
-func TestMain(m *testing.M) {
-	guest.RunIfInit()
-	if os.Args[len(os.Args)-1] != agentarg.Word {
-		m.Run()
-	} else if err := host.Serve(); err != nil {
-		panic(err)
-	}
-}
 
 // hanging is a guest in which the second host's agent does not start, for some boots.
 type hanging struct {
@@ -48,6 +36,15 @@ func TestHungGuestIsBootedOnceMore(t *testing.T) {
 	}
 	l := newRealLab(p, Options{}, &hanging{s.(*vmSite), 3})
 	defer l.Close()
+	t.Run("a hung agent shows where it is", func(t *testing.T) {
+		g, r := s.(*vmSite).guest, new(remote)
+		if r.process, err = g.Start(t.Context(), []string{g.Executable(), hangWord}, &r.stderr); err != nil {
+			t.Fatal(err)
+		}
+		awaitHang(t, r)
+		wantAll(t, g.Threads(t.Context()), "process 1, thread ", "pipe_read < ")
+		wantAll(t, r.whereabouts(time.Minute), "S (sleeping) in ", "pipe_read < ", "lab.hangInTheKernel")
+	})
 	if _, err := l.Hosts(t.Context(), 0); err == nil || !strings.Contains(err.Error(), errSlowStart.Error()) {
 		t.Fatalf("two hung guests gave %v", err)
 	}
@@ -57,7 +54,7 @@ func TestHungGuestIsBootedOnceMore(t *testing.T) {
 			_, err = host.Check(t.Context())
 		}
 	}
-	if err != nil || strings.Count(log.String(), "booted again") != 2 {
+	if err != nil || strings.Count(log.String(), "booted again") != 2 || !strings.Contains(log.String(), "b: "+errSlowStart.Error()) {
 		t.Errorf("one hung guest gave %v, after:\n%s", err, &log)
 	}
 }
