@@ -27,7 +27,7 @@ func init() {
 }
 
 func TestFixturesLoad(t *testing.T) {
-	for name, cases := range map[string]int{"incast": 4, "tight-window": 6, "mechanisms": 10, "diagnosis": 5} {
+	for name, cases := range map[string]int{"incast": 4, "tight-window": 6, "mechanisms": 10, "diagnosis": 8} {
 		for _, lab := range []string{"sim", "vm"} {
 			plan, err := spec.Load(spec.Options{Paths: []string{"../fixtures/specs/" + name + ".hcl"}, Lab: lab, Figures: []byte(exampleFigures)})
 			if err != nil {

@@ -48,6 +48,8 @@ func (t *trafficReader) connect(pairs []pair, perPair int) []plan.Connection {
 			t.sizeReceives(t.to, c.To, from.FlowControl, toLoad.ends)
 			t.checkEnd(t.from, from)
 			t.checkEnd(t.to, to)
+			t.checkTimers(t.from, &from, &to)
+			t.checkTimers(t.to, &to, &from)
 			if from == to {
 				c.To.Settings = c.From.Settings
 			}

@@ -71,6 +71,7 @@ func (l *loader) readCase(c *plan.Case, b *hcleval.Block, matrix cty.Value) {
 		if c.Faults = append(c.Faults, faults...); sound {
 			r.checkFaultsAreFelt(block, faults)
 			r.checkFaultCanStart(block, names["program"])
+			r.checkFaultDelays(block, faults)
 		}
 	}
 	l.readAssertions(s, c, names)

@@ -43,6 +43,7 @@ func (r *caseReader) readTraffic(s hcleval.Scope) plan.Traffic {
 	t.workload.Depth = cmp.Or(t.workload.Depth, t.from.QP.SendDepth)
 	pairs := t.pairs(wiring)
 	t.checkWorkload(pattern.Wiring{Pairs: len(pairs), Connections: wiring.connections, MTU: rules.PathMTU(&t.from.QP, &t.to.QP)})
+	t.checkWaits()
 	if len(pairs) == 0 || !t.checkEndsAgree(pairs) {
 		return plan.Traffic{}
 	}

@@ -7,6 +7,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -20,8 +21,10 @@ import (
 type Witness struct {
 	Name string
 	*msgr.Ledger
-	// Retransmitted says that the end's device counted retransmissions.
-	Retransmitted bool
+	messenger.Condition
+	Timers
+	// Retransmitted and MetRNR say that the end's device counted retransmissions, and "receiver not ready".
+	Retransmitted, MetRNR bool
 }
 
 // Stall is a flow that has work pending and has delivered nothing for a while.
@@ -44,7 +47,7 @@ type rule func(sender, receiver Witness, quiet time.Duration) *Diagnosis
 
 // rules are in the order in which causes compete. What a sender waits for comes
 // last, since each earlier cause ends in such a wait.
-var rules = []rule{heldByApplication, lostWakeup, unsignalled, stuckInDevice, livelock, unseen, noCredit, ringFull, unanswered, vanished}
+var rules = []rule{heldByApplication, lostWakeup, unsignalled, peerInError, stuckInDevice, livelock, unseen, noCredit, ringFull, unanswered, vanished}
 
 // Explain finds the reason for a stall.
 func Explain(s Stall) Diagnosis {
@@ -72,11 +75,20 @@ func diagnosis(cause msgr.Cause, format string, args ...any) *Diagnosis {
 	return &Diagnosis{Cause: cause, Message: fmt.Sprintf(format, args...)}
 }
 
-func heldByApplication(_, r Witness, _ time.Duration) *Diagnosis {
+// add appends a sentence, unless it is empty.
+func (d *Diagnosis) add(sentence string) *Diagnosis {
+	if sentence != "" {
+		d.Message += " " + sentence
+	}
+	return d
+}
+
+func heldByApplication(_, r Witness, quiet time.Duration) *Diagnosis {
 	if r.ReceivesHeld == 0 {
 		return nil
 	}
-	return diagnosis(msgr.CauseReceiverPaused, "%s has received %s that its application has not consumed.", r.Name, quantity.FormatCount(r.ReceivesHeld, "segment"))
+	return diagnosis(msgr.CauseReceiverPaused, "%s has received %s that its application has not consumed.", r.Name, quantity.FormatCount(r.ReceivesHeld, "segment")).
+		add(consumeTimer(r, quiet))
 }
 
 // either applies a test to both ends, because each needs the other's sends:
@@ -113,14 +125,27 @@ func stuckInDevice(s, r Witness, quiet time.Duration) *Diagnosis {
 		return nil
 	}
 	d := either(s, r, func(end, peer Witness) *Diagnosis {
+		sends, timer := quantity.FormatCount(end.SendsInFlight, "send"), cmp.Or(rnrTimer(end, peer, quiet), ackTimer(end, quiet))
 		switch {
-		case stuck(end) && peer.ReceivesPosted == 0 && !peer.OneSided:
-			return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s.", peer.Name, end.Name, quantity.FormatCount(end.SendsInFlight, "send"))
-		case stuck(end) && end.Retransmitted:
-			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, quantity.FormatCount(end.SendsInFlight, "send"), peer.Name)
+		case !stuck(end):
+		case peer.ReceivesPosted == 0 && !peer.OneSided:
+			return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s.", peer.Name, end.Name, sends).add(rnrTimer(end, peer, quiet))
+		case end.Retransmitted:
+			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, sends, peer.Name).add(cmp.Or(timer, retriesLeft(end)))
 		}
 		return nil
 	})
+	if d == nil {
+		d = either(s, r, func(end, peer Witness) *Diagnosis {
+			timer := cmp.Or(rnrTimer(end, peer, quiet), ackTimer(end, quiet))
+			if !stuck(end) || timer == "" {
+				return nil
+			}
+			// The timer tells why nothing was sent again, but not what became of the sends.
+			return diagnosis(msgr.CauseUnexplainedStall, "%s has had %s in flight for %s, and none has completed. %s",
+				end.Name, quantity.FormatCount(end.SendsInFlight, "send"), quantity.FormatDuration(end.SendsStuckFor), timer)
+		})
+	}
 	if d == nil {
 		d = diagnosis(msgr.CauseUnexplainedStall, "The device has neither completed nor failed the sends that it was given. Large ones on a slow link may need a longer stall_after. %s %s", state(s), state(r))
 	}
@@ -203,15 +228,19 @@ func ringFull(s, r Witness, _ time.Duration) *Diagnosis {
 	if s.Waiting != msgr.RingSpace {
 		return nil
 	}
-	return diagnosis(msgr.CauseRingFull, "%s has %s queued, and %s has not reported free %d of the %d bytes of its ring.",
-		s.Name, quantity.FormatCount(s.Queued, "message"), r.Name, s.RingUsed, s.RingSize)
+	return diagnosis(msgr.CauseRingFull, "%s has %s queued, and %s has not reported free %s of its ring of %s.",
+		s.Name, quantity.FormatCount(s.Queued, "message"), r.Name, quantity.FormatBytes(int64(s.RingUsed)), quantity.FormatBytes(int64(s.RingSize)))
 }
 
-func unanswered(s, r Witness, _ time.Duration) *Diagnosis {
+func unanswered(s, r Witness, quiet time.Duration) *Diagnosis {
+	if s.Unanswered == 0 && s.RetryIn > 0 && s.AckTimeout > quiet {
+		return diagnosis(msgr.CauseUnexplainedStall, "%s has no answer from %s.", s.Name, r.Name).add(datagramTimer(s, quiet))
+	}
 	if s.Unanswered == 0 {
 		return nil
 	}
-	return diagnosis(msgr.CausePeerUnreachable, "%s has sent %s again, and has no answer from %s.", s.Name, quantity.FormatCount(s.Unanswered, "datagram"), r.Name)
+	return diagnosis(msgr.CausePeerUnreachable, "%s has sent %s again, and has no answer from %s.", s.Name, quantity.FormatCount(s.Unanswered, "datagram"), r.Name).
+		add(datagramTimer(s, quiet))
 }
 
 func vanished(s, r Witness, _ time.Duration) *Diagnosis {

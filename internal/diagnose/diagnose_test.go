@@ -90,7 +90,7 @@ func TestExplain(t *testing.T) {
 			"credits that are held and not used", stall(false, starved, func(a, _ *Witness) { a.Credits.Held = 4 }), msgr.CauseNoCredit,
 			"4 of 4 credits, yet its policy lets no data go.", false,
 		},
-		{"a full ring", stall(false, func(a, _ *Witness) { a.Waiting, a.RingUsed, a.RingSize = msgr.RingSpace, 900, 1000 }), msgr.CauseRingFull, "900 of the 1000 bytes", false},
+		{"a full ring", stall(false, func(a, _ *Witness) { a.Waiting, a.RingUsed, a.RingSize = msgr.RingSpace, 900, 1000 }), msgr.CauseRingFull, "900B of its ring of 1000B", false},
 		{"unanswered datagrams", stall(true, func(a, _ *Witness) { a.Unanswered = 2 }), msgr.CausePeerUnreachable, "a has sent 2 datagrams again", false},
 		{"vanished segments", stall(false, lostSegments), msgr.CauseCorruption, "a completed 2 segments that never reached b.", false},
 		{"a receiver that has seen nothing", stall(false, func(a, _ *Witness) { a.Totals.Segments = 2 }), msgr.CauseUnexplainedStall, "that b has not seen", false},

@@ -23,12 +23,16 @@ func trafficFigures(r *evidence.Run, index int, model SetupModel) (*result.Traff
 	workload := &r.Case.Traffic[index].Workload
 	figures := &result.Traffic{Pattern: string(workload.Pattern), Timeline: r.History.Timeline(index)}
 	var curves []timeline.Curve
+	var elapsed time.Duration
 	allActive := max(0, r.Ended-r.Case.Warmup) // until the first flow finished, if any did
 	for _, f := range r.Flows[index] {
 		flow, curve := flowFigures(r, f)
 		figures.Flows, curves = append(figures.Flows, flow), append(curves, curve)
 		if len(curve) > 0 && r.AtEnd.Finished(f) {
 			allActive = min(allActive, curve[len(curve)-1].At)
+		}
+		if flow.ElapsedNS != nil {
+			elapsed = max(elapsed, time.Duration(*flow.ElapsedNS))
 		}
 		figures.MessagesSent += flow.MessagesSent
 		figures.MessagesDelivered += flow.MessagesDelivered
@@ -48,7 +52,7 @@ func trafficFigures(r *evidence.Run, index int, model SetupModel) (*result.Traff
 	// Each host times the traffic on its own clock, from its first activity to its
 	// last, and the longest counts. Flows that took turns then cannot add up to
 	// more than the link that they shared.
-	var elapsed, setup time.Duration
+	var setup time.Duration
 	bySize := make([][]latency.Histogram, len(workload.Sizes))
 	for host, job := range r.Jobs {
 		active := timeline.NoSpan()
@@ -65,7 +69,7 @@ func trafficFigures(r *evidence.Run, index int, model SetupModel) (*result.Traff
 		}
 		elapsed = max(elapsed, active.Length())
 	}
-	setRates(&figures.Delivery, elapsed)
+	setRates(&figures.Delivery, newWindow(r, r.Flows[index]...).widen(elapsed))
 	figures.Connect = connectFigures(&r.Case.Traffic[index], setup, model)
 	var err error
 	figures.LatencyNS, err = mergeLatency(workload.Sizes, bySize)
@@ -120,7 +124,7 @@ func flowFigures(r *evidence.Run, f layout.Flow) (result.Flow, timeline.Curve) {
 			LatencyNS: latencyFigures(from.Latency), LongestGapNS: int64(gap),
 		},
 	}
-	setRates(&figures.Delivery, max(from.Outbound.Active, to.Inbound.Active))
+	setRates(&figures.Delivery, newWindow(r, f).widen(max(from.Outbound.Active, to.Inbound.Active)))
 	return figures, counted.Curve
 }
 

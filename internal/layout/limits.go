@@ -41,11 +41,14 @@ func CheckLimits(p *plan.Plan, c *plan.Case) error {
 			return tooMuchLocked("the host "+p.Hosts[host].Name, locked)
 		}
 	}
+	if p.Lab.Kind == plan.LabSim {
+		return New(p, c).checkSimDevices()
+	}
 	return nil
 }
 
 func tooMuchLocked(who string, locked int64) error {
-	return fmt.Errorf("%s would lock %s, and a host may lock at most %s. Use fewer connections, shallower queues or smaller segments",
+	return fmt.Errorf("%s would lock %s, and a host may lock at most %s. Use fewer connections, shallower queues or smaller segments, or a smaller size or depth",
 		who, quantity.FormatBytes(locked), quantity.FormatBytes(maxLockedBytes))
 }
 

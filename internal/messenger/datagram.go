@@ -120,6 +120,20 @@ func (x *exchange) flush() time.Duration {
 	return x.retryAt
 }
 
+// retryIn is the time until the first deadline that is still to come, or 0.
+func (x *exchange) retryIn(now time.Duration) time.Duration {
+	first := msgr.Never
+	for i := range x.attempts {
+		if a := &x.attempts[i]; a.open && a.deadline > now {
+			first = min(first, a.deadline)
+		}
+	}
+	if first == msgr.Never {
+		return 0
+	}
+	return first - now
+}
+
 func (x *exchange) describe(l *msgr.Ledger, now time.Duration) {
 	x.socket.sends.describe(l, now)
 	l.Datagrams, l.Queued = true, x.queued

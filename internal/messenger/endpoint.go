@@ -164,6 +164,9 @@ func (e *Endpoint) linkOf(wc *verbs.Completion) *link {
 }
 
 func (e *Endpoint) requestFailed(wc *verbs.Completion, l *link) {
+	if wc.Status == verbs.Flushed && !l.flushed {
+		l.flushed, l.flushedAt = true, e.now
+	}
 	if wc.Status == verbs.Flushed && e.trouble != nil {
 		return
 	}

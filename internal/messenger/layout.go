@@ -1,6 +1,8 @@
 package messenger
 
 import (
+	"cmp"
+
 	"github.com/rdmactl/rdmactl/internal/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -128,6 +130,22 @@ func (c *Config) regionSizes() (private, exposed int) {
 		exposed += aligned(l.inRingSize() + l.TargetSize)
 	}
 	return private, exposed
+}
+
+// LargestRegion is the most that the endpoint registers at once.
+func (c *Config) LargestRegion() int {
+	private, exposed := c.regionSizes()
+	return max(private, exposed)
+}
+
+// CQDepths has the depth of the send CQ and then, if they are split, of the receive CQ.
+func (c *Config) CQDepths() []int {
+	polling := &c.shared().Polling
+	sends, receives := c.slots()
+	if polling.CQ == msgr.CQSplit {
+		return []int{cmp.Or(polling.CQDepth, sends), cmp.Or(polling.CQDepth, receives, 1)} // one-sided verbs have no receives
+	}
+	return []int{cmp.Or(polling.CQDepth, sends+receives)}
 }
 
 // LargestPiece is the most that one call of Source.Payload asks for.

@@ -85,6 +85,8 @@ type link struct {
 	waiting      msgr.Resource
 	waitingSince time.Duration
 	stranded     int
+	flushed      bool
+	flushedAt    time.Duration // of the first
 }
 
 func (l *link) Fail(f *Failure) { l.endpoint.failLink(l.index, f) }

@@ -138,15 +138,10 @@ func (b *builder) createQueues() error {
 	if !ok {
 		return fmt.Errorf("polling mode %q is not registered in this program", polling.Mode)
 	}
-	sends, receives := b.config.slots()
-	depths := []int{sends + receives}
-	if polling.CQ == msgr.CQSplit {
-		depths = []int{sends, max(receives, 1)} // one-sided verbs have none
-	}
-	for _, depth := range depths {
+	for _, depth := range b.config.CQDepths() {
 		what := "the CQ depth that these queues and connections need"
 		if polling.CQDepth > 0 {
-			depth, what = polling.CQDepth, "polling.cq_depth"
+			what = "polling.cq_depth"
 		}
 		if err := b.within(what, depth, b.info.MaxCQDepth); err != nil {
 			return err

@@ -1,16 +1,7 @@
 package setting
 
 import (
-	"fmt"
-	"slices"
-	"time"
-
-	"github.com/zclconf/go-cty/cty"
-
-	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/pattern"
-	"github.com/rdmactl/rdmactl/internal/quantity"
-	"github.com/rdmactl/rdmactl/internal/rules"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -112,42 +103,4 @@ var QP = Table[msgr.Settings]{"qp", []Setting[msgr.Settings]{
 func plain(t Type[int]) Type[int] {
 	t.Show = nil
 	return t
-}
-
-var pathMTU = Type[int]{Name: "size", Range: "256, 512, 1024, 2048 or 4096", Parse: func(v cty.Value) (int, error) {
-	size, err := hcleval.ByteSize(0, rules.MaxMessageSize)(v)
-	if err == nil && !slices.Contains([]int{256, 512, 1024, 2048, 4096}, size) {
-		err = hcleval.Expected("a path MTU of 256, 512, 1024, 2048 or 4096", v)
-	}
-	return size, err
-}}
-
-// timerCode is one of the 32 codes that a queue pair's timer can have.
-type timerCode interface {
-	~uint8
-	Duration() time.Duration
-}
-
-func timer[Code timerCode]() Type[Code] {
-	shortest, longest := nearestCode[Code](0).Duration(), nearestCode[Code](24*time.Hour).Duration()
-	return Type[Code]{
-		Name: "duration", Range: quantity.FormatDuration(shortest) + " to " + quantity.FormatDuration(longest),
-		Parse: func(v cty.Value) (Code, error) {
-			d, err := hcleval.PositiveDuration(v)
-			return nearestCode[Code](d), err
-		},
-		Show: func(c Code) string { return fmt.Sprintf("%s(code %d)", quantity.FormatDuration(c.Duration()), c) },
-		Save: func(c Code) any { return c.Duration().String() },
-	}
-}
-
-// nearestCode rounds a duration to a code, but never to one that does not expire.
-func nearestCode[Code timerCode](d time.Duration) Code {
-	best := Code(1)
-	for code := range Code(32) {
-		if code.Duration() > 0 && (code.Duration()-d).Abs() < (best.Duration()-d).Abs() {
-			best = code
-		}
-	}
-	return best
 }

@@ -95,7 +95,7 @@ func (a *application) takeRequest(f *messenger.Fragment, now time.Duration) *mes
 	if failure := a.exchange.Take(f, uint64(t.delivered)); failure != nil {
 		return failure
 	}
-	t.meter.note(f.Warmup, now, &run.times)
+	t.meter.note(now, &run.times)
 	if !f.Warmup {
 		t.meter.add(len(f.Data), now, run.times.Measured)
 	}
@@ -188,10 +188,11 @@ func (a *application) report(now time.Duration) (r EndReport, active timeline.Sp
 	if o := a.origin; o != nil {
 		r.Behind = o.conclude(now)
 		r.Sent, r.Lost, r.Latency, r.Outbound = o.sent, o.lost, o.latency.Percentiles(), o.meter.progress(now, &a.run.times)
+		r.WarmupMessages, r.WarmupBytes = o.warmupMessages, o.warmupBytes
 		active = active.Union(o.meter.active)
 	}
 	if t := a.terminus; t != nil {
-		r.Inbound = t.meter.progress(now, &a.run.times)
+		r.Inbound, r.ConsumeLeft = t.meter.progress(now, &a.run.times), max(0, t.busyUntil-now)
 		active = active.Union(t.meter.active)
 	}
 	return r, active

@@ -27,23 +27,22 @@ func newMeter(counts bool) meter {
 }
 
 // note says that the flow has moved.
-func (m *meter) note(warmup bool, now time.Duration, t *Times) {
-	if now == m.last {
-		return
-	}
-	if !warmup {
+func (m *meter) note(now time.Duration, t *Times) {
+	if now != m.last {
 		m.longestGap = max(m.longestGap, m.gap(now, t))
+		m.beforeLast, m.last = m.last, now
 	}
-	m.beforeLast, m.last = m.last, now
 }
 
-// gap is the time since the flow last moved, or since the start.
-func (m *meter) gap(now time.Duration, t *Times) time.Duration {
-	if m.last == 0 {
-		return now - min(t.Start, now)
+// noteLoss says that the flow has moved without closing a gap.
+func (m *meter) noteLoss(now time.Duration) {
+	if now != m.last {
+		m.beforeLast, m.last = m.last, now
 	}
-	return now - m.last
 }
+
+// gap is the time since the flow last moved, or since the warm-up. It is negative before that ends.
+func (m *meter) gap(now time.Duration, t *Times) time.Duration { return now - max(m.last, t.Measured) }
 
 func (m *meter) add(bytes int, now, measuredFrom time.Duration) {
 	if now != m.addedAt {
@@ -61,7 +60,10 @@ func (m *meter) plot(measuredFrom time.Duration) {
 }
 
 func (m *meter) progress(now time.Duration, t *Times) Progress {
-	p := Progress{Messages: m.messages, Bytes: m.bytes, Active: m.active.Length(), LongestGap: m.longestGap, OpenGap: m.gap(now, t)}
+	p := Progress{Messages: m.messages, Bytes: m.bytes, Active: m.active.Length(), LongestGap: m.longestGap, OpenGap: max(0, m.gap(now, t))}
+	if m.active.To > t.Start {
+		p.End = m.active.To - t.Start
+	}
 	if m.curve != nil {
 		m.plot(t.Measured)
 		p.Curve = m.curve.Curve()

@@ -30,9 +30,10 @@ type origin struct {
 	arrivals *rand.Rand // nil unless they are Poisson
 	due      float64    // of the next message in an open loop, in nanoseconds from the start
 
-	sent, lost int64
-	meter      meter
-	latency    latency.Recorder
+	sent, lost                  int64
+	warmupMessages, warmupBytes int64 // that have finished
+	meter                       meter
+	latency                     latency.Recorder
 	// Latencies repeat, as messages share a completion and clocks move in steps,
 	// so equal ones are counted here first. The length is prime to any step.
 	unrecorded [13]tally
@@ -101,6 +102,13 @@ func (o *origin) conclude(now time.Duration) (behind time.Duration) {
 	} else if o.sent != o.run.Messages {
 		behind = times.End - until
 	}
+	if o.exhausted && o.arrivals == nil && behind == 0 {
+		// The duration may end, or the warm-up, part of the way through a gap.
+		gaps := time.Duration(min(float64(o.sent)*float64(time.Second)/o.run.Rate, float64(msgr.Never/2)))
+		first := max(times.Measured, o.nextDue()-gaps)
+		*active = timeline.Span{From: first, To: max(active.To, o.nextDue())}
+		return 0
+	}
 	*active = active.Union(timeline.Span{From: times.Measured, To: until})
 	return behind
 }
@@ -147,9 +155,13 @@ func (o *origin) next(now time.Duration) (m messenger.Message, count int, again 
 // answered with replyBytes.
 func (o *origin) finish(m *messenger.Message, count, replyBytes int, now time.Duration) {
 	began := o.land(m.Seq, count)
-	o.meter.note(m.Warmup, now, &o.run.times)
+	o.meter.note(now, &o.run.times)
 	o.run.faults.Delivered(int64(count), now)
+	size := o.requests.SizeIndex(m.Seq)
+	bytes := count*o.run.Sizes[size].Bytes + replyBytes
 	if m.Warmup {
+		o.warmupMessages += int64(count)
+		o.warmupBytes += int64(bytes)
 		return
 	}
 	if o.meter.messages == 0 {
@@ -157,9 +169,8 @@ func (o *origin) finish(m *messenger.Message, count, replyBytes int, now time.Du
 		// that those took is not its own.
 		o.meter.active.From = max(o.meter.active.From, o.meter.beforeLast)
 	}
-	size := o.requests.SizeIndex(m.Seq)
 	o.meter.messages += int64(count)
-	o.meter.add(count*o.run.Sizes[size].Bytes+replyBytes, now, o.run.times.Measured)
+	o.meter.add(bytes, now, o.run.times.Measured)
 
 	latency := now - began
 	t := &o.unrecorded[uint64(latency)%uint64(len(o.unrecorded))]
@@ -188,7 +199,7 @@ func (o *origin) record(t *tally) {
 
 func (o *origin) giveUp(m *messenger.Message, now time.Duration) {
 	o.land(m.Seq, 1)
-	o.meter.note(true, now, &o.run.times) // the flow has moved, but closed no gap
+	o.meter.noteLoss(now)
 	if !m.Warmup {
 		o.lost++
 		o.meter.active.To = now

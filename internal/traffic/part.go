@@ -8,6 +8,8 @@
 package traffic
 
 import (
+	"slices"
+
 	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -39,6 +41,12 @@ func (p *Part) terminates(c *Connection) bool { return !c.From || p.Bidirectiona
 func (p *Part) LockedBytes() int64 {
 	config := p.endpointConfig()
 	return config.LockedBytes() + int64(p.noiseSize(&config)+p.landingsSize())
+}
+
+// Demands is the largest region that the part registers, and the depth of its deepest CQ.
+func (p *Part) Demands() (regionBytes, cqDepth int) {
+	config := p.endpointConfig()
+	return max(config.LargestRegion(), p.noiseSize(&config)+p.landingsSize()), slices.Max(config.CQDepths())
 }
 
 // endpointConfig describes the endpoint that carries the part.

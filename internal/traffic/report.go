@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/latency"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/internal/timeline"
 	"github.com/rdmactl/rdmactl/msgr"
 )
@@ -42,20 +43,26 @@ type EndReport struct {
 	Ledger  msgr.Ledger
 	Warmup  msgr.Totals // the part of the ledger's totals that is not measured
 	Corrupt int64
+	// Condition has its FlushedAt from the start.
+	Condition messenger.Condition
 
 	// Of the flow that starts here.
 	Sent, Lost int64
 	Behind     time.Duration // its schedule, when the duration ended
 	Latency    *latency.Percentiles
 	Outbound   Progress
+	// WarmupMessages and WarmupBytes finished too, and are not in Outbound.
+	WarmupMessages, WarmupBytes int64
 	// Of the flow that ends here.
-	Inbound Progress
+	Inbound     Progress
+	ConsumeLeft time.Duration // of the time that the application takes over its current message
 }
 
 // Progress is what one end saw of a flow.
 type Progress struct {
 	Messages, Bytes int64
 	Active          time.Duration
+	End             time.Duration // of that activity, from the start
 	// A gap is between two fragments taken or, at the origin, two messages finished.
 	LongestGap, OpenGap time.Duration  // the open one is since the last
 	Curve               timeline.Curve // only at the end that counts the flow's deliveries

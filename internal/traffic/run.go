@@ -148,6 +148,9 @@ func (r *Run) Report(stopped time.Duration) (Report, error) {
 		end, span := a.report(stopped)
 		end.Ledger = r.Endpoint.Ledger(i, stopped)
 		end.Ledger.Events = r.Endpoint.Events(i, stopped)
+		if end.Condition = r.Endpoint.Condition(i, stopped); end.Condition.Flushed {
+			end.Condition.FlushedAt -= r.times.Start
+		}
 		report.Ends[i], report.Active = end, report.Active.Union(span)
 	}
 	for i := range r.latency {

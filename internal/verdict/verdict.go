@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/control"
-	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/diagnose"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/layout"
@@ -108,13 +107,15 @@ func firstTrouble(r *evidence.Run, flush bool) *result.Failure {
 		connection := r.Connections[part.Index][part.Connections[first.Link].ID]
 		f.Message = fmt.Sprintf("%s → %s failed at %s: %s.", r.Name(connection.From.Host), r.Name(connection.To.Host), r.Name(host), first.Message)
 		AttachEnds(r, f, connection)
-	}
-	f.Traffic = part.Name
-	for i, s := range r.Last {
-		if len(s.Events) > 0 {
-			f.Message += fmt.Sprintf(" The device of %s raised %v.", r.Name(i), s.Events[0].Kind)
+		if !part.Connections[first.Link].From {
+			connection = connection.Reversed()
+		}
+		if order := diagnose.WhoBrokeFirst(witness(r, connection.From), witness(r, connection.To), first.Cause, first.At); order != "" {
+			f.Message += " " + order
 		}
 	}
+	f.Traffic = part.Name
+	f.Message += deviceEvents(r)
 	return f
 }
 
@@ -141,13 +142,9 @@ func stall(r *evidence.Run) *result.Failure {
 		}
 		return 1
 	}
-	end := func(e layout.EndRef) diagnose.Witness {
-		retransmits, _ := counters.Retransmits(r.Reports[e.Host].Counters)
-		return diagnose.Witness{Name: r.Name(e.Host), Ledger: &r.EndReport(e).Ledger, Retransmitted: retransmits > 0}
-	}
 	var best *result.Failure
 	for _, s := range r.Stalled {
-		d := diagnose.Explain(diagnose.Stall{From: end(s.From), To: end(s.To), Answered: s.Answered, Quiet: r.Case.StallAfter})
+		d := diagnose.Explain(diagnose.Stall{From: witness(r, s.From), To: witness(r, s.To), Answered: s.Answered, Quiet: r.Case.StallAfter})
 		if best == nil || rank(d.Cause) < rank(best.Cause) {
 			best = &result.Failure{Cause: d.Cause, Message: d.Message, WaitCycle: d.Cycle}
 			AttachEnds(r, best, s.Flow)

@@ -14,15 +14,22 @@ const noticeablePause = time.Second
 
 // pauses warns of agents that did not run for a while. The watchdog has left that
 // time out, but the figures have not.
-func pauses(r *evidence.Run) (warnings []string) {
+func pauses(r *evidence.Run) []string {
+	var hosts []string
+	var longest time.Duration
 	for i := range r.Jobs {
 		if pause := r.Latest(i).LongestPause; pause >= noticeablePause {
-			warnings = append(warnings, fmt.Sprintf(
-				"The agent of %s did not run for %s: its process or its machine was paused. The gap in the figures is not the fabric's.",
-				r.Name(i), quantity.FormatDuration(pause)))
+			hosts, longest = append(hosts, r.Name(i)), max(longest, pause)
 		}
 	}
-	return warnings
+	const consequence = " The gap in the figures is not the fabric's."
+	switch len(hosts) {
+	case 0:
+		return nil
+	case 1:
+		return []string{fmt.Sprintf("The agent of %s did not run for %s: its process or its machine was paused."+consequence, hosts[0], quantity.FormatDuration(longest))}
+	}
+	return []string{fmt.Sprintf("The agents of %s did not run for up to %s: their processes or machines were paused."+consequence, someOf(hosts), quantity.FormatDuration(longest))}
 }
 
 // shortfalls warns of finished traffic whose figures cover less than was asked for.

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/rdmactl/rdmactl/internal/simlimit"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -14,10 +15,10 @@ import (
 const (
 	portMTU       = 4096
 	maxQueueDepth = 1 << 20
-	maxCQDepth    = 1 << 22
-	maxSGE        = 32
-	maxInline     = 512
-	maxRdAtomic   = 128
+	maxCQDepth    = simlimit.CQDepth
+	maxSGE        = simlimit.SGE
+	maxInline     = simlimit.Inline
+	maxRdAtomic   = simlimit.RdAtomic
 	maxMessage    = 1 << 31
 )
 

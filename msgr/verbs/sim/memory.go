@@ -5,12 +5,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/simlimit"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // Addresses are made up, so that they are the same in every run: the bits
 // above offsetBits number the region, from 1. Numbers are never reused.
-const offsetBits = 36
+const offsetBits = simlimit.RegionBits
 
 type region struct {
 	handle     *verbs.Region // nil once deregistered
@@ -22,12 +24,16 @@ type region struct {
 // Register implements [verbs.Device]. Nothing is pinned, so a page costs memory
 // only once it is touched.
 func (d *Device) Register(size int, access verbs.Access) (*verbs.Region, error) {
-	if err := d.admit("register memory", limit{"the size", size, 1, 1 << offsetBits}); err != nil {
+	if size > simlimit.RegionBytes {
+		return nil, fmt.Errorf("register memory on %s: the size is %s, and must be at most %s",
+			d.name, quantity.FormatBytes(int64(size)), quantity.FormatBytes(simlimit.RegionBytes))
+	}
+	if err := d.admit("register memory", limit{"the size", size, 1, simlimit.RegionBytes}); err != nil {
 		return nil, err
 	}
 	bytes, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
-		return nil, fmt.Errorf("register memory on %s: map %d bytes: %w", d.name, size, err)
+		return nil, fmt.Errorf("register memory on %s: map %s: %w", d.name, quantity.FormatBytes(int64(size)), err)
 	}
 	// Keys differ by device and by use, so that a mix-up fails.
 	number := uint32(len(d.regions) + 1)

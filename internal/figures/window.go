@@ -1,0 +1,65 @@
+package figures
+
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/layout"
+)
+
+// window is what bounds the elapsed time of some flows from below.
+//
+// An end times the measured messages from the last warm-up message that it saw finish. It may
+// see that late: a completion stands for many sends, and a paused receiver has data waiting.
+// Part of the measured data has then crossed before the clock starts. Only two stretches
+// have no such edge, since nothing in them can cross before it is submitted: the whole run,
+// and the time since the warm-up. A rate may not exceed both of theirs.
+type window struct {
+	run           *evidence.Run
+	measured, all amount
+	// These are from the start of the run.
+	sendersEnd, end time.Duration
+	hosts           map[int]bool
+}
+
+type amount struct{ messages, bytes int64 }
+
+func newWindow(r *evidence.Run, flows ...layout.Flow) *window {
+	w := &window{run: r, hosts: map[int]bool{}}
+	for _, f := range flows {
+		from := r.EndReport(f.From)
+		out := &from.Outbound
+		w.measured = amount{w.measured.messages + out.Messages, w.measured.bytes + out.Bytes}
+		w.all = amount{w.all.messages + out.Messages + from.WarmupMessages, w.all.bytes + out.Bytes + from.WarmupBytes}
+		w.sendersEnd, w.end = max(w.sendersEnd, out.End), max(w.end, out.End, r.EndReport(f.To).Inbound.End)
+		w.hosts[f.From.Host], w.hosts[f.To.Host] = true, true
+	}
+	return w
+}
+
+// widen gives the elapsed time, from the time for which the ends saw measured messages move.
+func (w *window) widen(seen time.Duration) time.Duration {
+	return max(seen, w.proven(), w.sinceOutage())
+}
+
+// proven is the time that the measured messages take at the better rate of the two stretches.
+func (w *window) proven() time.Duration {
+	if w.all == w.measured {
+		return 0 // nothing was ahead of them
+	}
+	share := float64(w.measured.messages) / float64(w.all.messages)
+	if w.all.bytes > 0 {
+		share = max(share, float64(w.measured.bytes)/float64(w.all.bytes))
+	}
+	return min(time.Duration(share*float64(w.sendersEnd)), w.sendersEnd-w.run.Case.Warmup)
+}
+
+// sinceOutage keeps in the figures a fault that came and went before the clocks started.
+func (w *window) sinceOutage() (longest time.Duration) {
+	for _, ref := range w.run.Faults {
+		if spans := w.run.FaultRecord(ref).Spans; w.hosts[ref.Host] && len(spans) > 0 && spans[0].To <= w.end {
+			longest = max(longest, w.end-max(spans[0].From, w.run.Case.Warmup))
+		}
+	}
+	return longest
+}

@@ -1,0 +1,47 @@
+package layout
+
+import (
+	"fmt"
+
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/simlimit"
+	"github.com/rdmactl/rdmactl/internal/traffic"
+)
+
+// checkSimDevices refuses what a simulated device would. The limits of a real one are
+// not known until it is open.
+func (l *Layout) checkSimDevices() error {
+	for host := range l.Jobs {
+		for i := range l.Jobs[host].Traffic {
+			part := &l.Jobs[host].Traffic[i]
+			if err := fitsSimDevice(part); err != nil {
+				return fmt.Errorf("on the host %s, the traffic %q %w", l.Name(host), part.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func fitsSimDevice(part *traffic.Part) error {
+	region, cqDepth := part.Demands()
+	if region > simlimit.RegionBytes {
+		return fmt.Errorf("needs %s of memory in one region, and the simulator takes at most %s. Each connection has room for its whole depth of %d, "+
+			"or for its whole queues. Use a smaller size or depth, fewer connections, shallower queues or smaller segments",
+			quantity.FormatBytes(int64(region)), quantity.FormatBytes(simlimit.RegionBytes), part.Depth)
+	}
+	if cqDepth > simlimit.CQDepth {
+		return fmt.Errorf("needs a CQ of %d entries, and the simulator takes at most %d. Use a smaller cq_depth, fewer connections or shallower queues", cqDepth, simlimit.CQDepth)
+	}
+	for i := range part.Connections {
+		qp := &part.Connections[i].Local.QP
+		for _, s := range [...]struct {
+			name        string
+			value, most int
+		}{{"inline", qp.Inline, simlimit.Inline}, {"max_sge", qp.MaxSGE, simlimit.SGE}, {"max_rd_atomic", qp.MaxRdAtomic, simlimit.RdAtomic}} {
+			if s.value > s.most {
+				return fmt.Errorf("has a qp.%s of %d, and the simulator takes at most %d", s.name, s.value, s.most)
+			}
+		}
+	}
+	return nil
+}

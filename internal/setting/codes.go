@@ -1,0 +1,84 @@
+package setting
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/rules"
+)
+
+// The verbs API takes the MTU and the timers as codes, and people copy them from other tools.
+// A spec takes what the code stands for, and a refusal translates.
+
+// pathMTUs are in the order of their codes, from 1.
+var pathMTUs = []int{256, 512, 1024, 2048, 4096}
+
+var pathMTU = Type[int]{Name: "size", Range: "256, 512, 1024, 2048 or 4096", Parse: func(v cty.Value) (int, error) {
+	if code, err := hcleval.Integer(1, len(pathMTUs))(v); err == nil {
+		return 0, fmt.Errorf("it is a size in bytes, not a verbs code. Code %d is IBV_MTU_%d, so write %[2]d", code, pathMTUs[code-1])
+	}
+	size, err := hcleval.ByteSize(0, rules.MaxMessageSize)(v)
+	if err == nil && !slices.Contains(pathMTUs, size) {
+		err = hcleval.Expected("a path MTU of 256, 512, 1024, 2048 or 4096", v)
+	}
+	return size, err
+}}
+
+const timerCodes = 32
+
+// timerCode is one of the codes that a queue pair's timer can have.
+type timerCode interface {
+	~uint8
+	Duration() time.Duration
+}
+
+func timer[Code timerCode]() Type[Code] {
+	shortest, longest := nearestCode[Code](0).Duration(), nearestCode[Code](24*time.Hour).Duration()
+	return Type[Code]{
+		Name: "duration", Range: quantity.FormatDuration(shortest) + " to " + quantity.FormatDuration(longest),
+		Parse: func(v cty.Value) (Code, error) {
+			if code, err := hcleval.Integer(0, timerCodes-1)(v); err == nil {
+				return 0, translate(Code(code), longest)
+			}
+			d, err := hcleval.PositiveDuration(v)
+			return nearestCode[Code](d), err
+		},
+		Show: func(c Code) string { return fmt.Sprintf("%s(code %d)", quantity.FormatDuration(c.Duration()), c) },
+		Save: func(c Code) any { return c.Duration().String() },
+	}
+}
+
+// translate is the refusal of a timer that was given as a code.
+func translate[Code timerCode](code Code, longest time.Duration) error {
+	const problem = "it is a duration, not a verbs code"
+	if code.Duration() == 0 {
+		return fmt.Errorf("%s. Code %d never expires, which a spec cannot ask for. The longest is %q", problem, code, quantity.FormatDuration(longest))
+	}
+	return fmt.Errorf("%s. Code %d is %q, so write that", problem, code, spell(code.Duration()))
+}
+
+// spell drops a fraction that follows two digits. The result still rounds to the same code.
+func spell(d time.Duration) string {
+	for _, unit := range []time.Duration{time.Second, time.Millisecond, time.Microsecond} {
+		if d >= 10*unit && d < 1000*unit {
+			d = d.Round(unit)
+		}
+	}
+	return quantity.FormatDuration(d)
+}
+
+// nearestCode rounds a duration to a code, but never to one that does not expire.
+func nearestCode[Code timerCode](d time.Duration) Code {
+	best := Code(1)
+	for code := range Code(timerCodes) {
+		if code.Duration() > 0 && (code.Duration()-d).Abs() < (best.Duration()-d).Abs() {
+			best = code
+		}
+	}
+	return best
+}

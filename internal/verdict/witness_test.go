@@ -1,0 +1,36 @@
+package verdict
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/abi"
+	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+func TestWhatManyHostsSayIsSaidOnce(t *testing.T) {
+	const hosts = 6
+	p := new(plan.Plan)
+	r := &evidence.Run{Reports: make([]*control.Report, hosts)}
+	for i := range hosts {
+		p.Hosts = append(p.Hosts, plan.Host{Name: fmt.Sprint("h", i)})
+		r.Last = append(r.Last, control.Sample{LongestPause: time.Duration(i) * time.Second, Events: []verbs.Event{
+			{Kind: abi.EventQPLastWQEReached}, {Kind: abi.EventQPFatal, QP: 1}, {Kind: abi.EventQPFatal, QP: 2},
+		}})
+	}
+	r.Layout = layout.New(p, new(plan.Case))
+	r.Last[5].Events = append(r.Last[5].Events, verbs.Event{Kind: verbs.EventQPAccessError})
+
+	if got, want := deviceEvents(r), " The devices of h0, h1, h2, h3 and 2 more raised QP_FATAL. The device of h5 raised QP_ACCESS_ERR."; got != want {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+	if got := pauses(r); len(got) != 1 || !strings.HasPrefix(got[0], "The agents of h1, h2, h3, h4 and 1 more did not run for up to 5s") {
+		t.Errorf("got %q", got)
+	}
+}
