@@ -125,19 +125,21 @@ func stuckInDevice(s, r Witness, quiet time.Duration) *Diagnosis {
 		return nil
 	}
 	d := either(s, r, func(end, peer Witness) *Diagnosis {
-		sends, timer := quantity.FormatCount(end.SendsInFlight, "send"), cmp.Or(rnrTimer(end, peer, quiet), ackTimer(end, quiet))
+		sends, rnr := quantity.FormatCount(end.SendsInFlight, "send"), rnrTimer(end, peer, quiet)
 		switch {
 		case !stuck(end):
 		case peer.ReceivesPosted == 0 && !peer.OneSided:
-			return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s.", peer.Name, end.Name, sends).add(rnrTimer(end, peer, quiet))
+			return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s.", peer.Name, end.Name, sends).add(rnr)
+		case rnr != "": // before the retransmissions, among which Soft-RoCE counts these retries
+			return diagnosis(msgr.CauseReceiverNotReady, "%s has receives posted now, but a send has met none, and %s has %s waiting.", peer.Name, end.Name, sends).add(rnr)
 		case end.Retransmitted:
-			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, sends, peer.Name).add(cmp.Or(timer, retriesLeft(end)))
+			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, sends, peer.Name).add(cmp.Or(ackTimer(end, quiet), retriesLeft(end)))
 		}
 		return nil
 	})
 	if d == nil {
-		d = either(s, r, func(end, peer Witness) *Diagnosis {
-			timer := cmp.Or(rnrTimer(end, peer, quiet), ackTimer(end, quiet))
+		d = either(s, r, func(end, _ Witness) *Diagnosis {
+			timer := ackTimer(end, quiet)
 			if !stuck(end) || timer == "" {
 				return nil
 			}
