@@ -44,7 +44,7 @@ type loginLimiter interface {
 
 // rebooter is a site that can be thrown away and made again, with all its agents.
 type rebooter interface {
-	reboot(ctx context.Context) error
+	reboot(ctx context.Context, why error) error
 }
 
 var errSlowStart = fmt.Errorf("it took more than %v", startTimeout)
@@ -101,7 +101,7 @@ func (l *realLab) Hosts(ctx context.Context, _ uint64) ([]Host, error) {
 		for i := range l.agents {
 			l.Discard(i)
 		}
-		if err := s.reboot(ctx); err != nil {
+		if err := s.reboot(ctx, HostErrors(l.plan, errs)); err != nil {
 			return hosts, err
 		}
 		errs = l.Each(startMissing)
@@ -140,7 +140,7 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 	}
 	l.agents[host] = r
 	if r.client, err = control.Dial(ctx, r.process, r.process); err != nil {
-		words := l.Discard(host)
+		words := l.giveUp(ctx, host, err)
 		return withLines(err, words, adviceOn(words))
 	}
 	r.host.Agent = r.client
@@ -151,7 +151,16 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 	if health.HasNoDevice(err) {
 		advice = l.site.advice()
 	}
-	return withLines(err, l.Discard(host), advice)
+	return withLines(err, l.giveUp(ctx, host, err), advice)
+}
+
+// giveUp is Discard for an agent that did not start. It adds where the agent was, if it hung.
+func (l *realLab) giveUp(ctx context.Context, host int, err error) string {
+	var where string
+	if hung(ctx, err) {
+		where = l.agents[host].whereabouts(inquestTimeout)
+	}
+	return strings.TrimSpace(l.Discard(host) + "\n" + where)
 }
 
 func (l *realLab) Each(f func(host int) error) []error {
