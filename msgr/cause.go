@@ -21,6 +21,8 @@ const (
 	CauseAgentLost        Cause = "agent_lost"
 	CauseFaultNotApplied  Cause = "fault_not_applied"
 	CauseProgramFailed    Cause = "program_failed"
+	CauseMutualWait       Cause = "mutual_wait"
+	CauseVerbsMisuse      Cause = "verbs_misuse"
 	CauseRegression       Cause = "regression"
 	CauseTimeout          Cause = "timeout"
 	CauseUnexplainedStall Cause = "unexplained_stall"
@@ -32,6 +34,6 @@ func Causes() []Cause {
 		CauseAssertion, CauseNoCredit, CauseReceiverNotReady, CauseReceiverPaused, CauseSendQueueFull,
 		CauseUnsignalledQueue, CauseRingFull, CauseLostWakeup, CauseLivelock, CauseCQOverrun,
 		CausePeerUnreachable, CauseWorkRequestError, CauseCorruption, CauseAgentLost, CauseFaultNotApplied,
-		CauseProgramFailed, CauseRegression, CauseTimeout, CauseUnexplainedStall,
+		CauseProgramFailed, CauseRegression, CauseTimeout, CauseUnexplainedStall, CauseMutualWait, CauseVerbsMisuse,
 	}
 }

@@ -59,8 +59,12 @@ func Apply(ctx context.Context, plan *spec.Plan, o Options) *result.Result {
 // step, if a policy that promises no RNR meets one, or if the traffic does not
 // fall silent. Assertions are about undisturbed runs, and are not evaluated.
 //
-// Schedules run in parallel, and the outcome does not depend on that. With an
-// error come the cases that were finished.
+// Schedules run in parallel, and the outcome does not depend on that.
+//
+// On any other lab a schedule disturbs the case's observed programs: it pauses them
+// where races need it, and shortens their polls. Those run one after another.
+//
+// With an error come the cases that were finished.
 func Explore(ctx context.Context, plan *spec.Plan, o ExploreOptions) ([]Exploration, error) {
 	return explore.Run(ctx, plan, o)
 }

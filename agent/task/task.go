@@ -67,6 +67,8 @@ const (
 	FaultLinkDown         = fault.LinkDown
 	FaultQPError          = fault.QPError
 	FaultKillAgent        = fault.KillAgent
+	FaultKillProgram      = fault.KillProgram
+	FaultFailCall         = fault.FailCall
 	FaultCommand          = fault.Command
 )
 

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"strconv"
 
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/draft"
@@ -29,6 +32,9 @@ type Options struct {
 	Wrapper string
 	// Rerun gives the command that repeats one run of a case, for its failure.
 	Rerun func(caseName string, seed uint64) string
+	// CollectIn gives the directory for the files that programs' collect names. It is
+	// asked when the first comes. Without it they go to a new temporary directory.
+	CollectIn func() (string, error)
 	// OnStart is called before the first run, once the lab has proved able to start.
 	OnStart func(*result.Result)
 	// OnProgress is called up to ten times a second while traffic runs.
@@ -80,9 +86,10 @@ type application struct {
 	plan *plan.Plan
 	res  *result.Result
 
-	runs     [][]result.Run // so far, by case
-	made     int            // their number
-	forecast *forecast
+	runs      [][]result.Run // so far, by case
+	made      int            // their number
+	forecast  *forecast
+	collected string // the directory, once there is one
 }
 
 // applyCases returns an error if the lab as a whole fails.
@@ -128,7 +135,7 @@ func (a *application) runOnce(ctx context.Context, index int) error {
 	if a.made++; a.made == 1 && a.OnStart != nil {
 		a.OnStart(a.res)
 	}
-	hooks := trial.Hooks{Trace: a.Trace}
+	hooks := trial.Hooks{Trace: a.Trace, CollectIn: a.collectIn}
 	a.forecast.begin(index)
 	if a.OnProgress != nil {
 		hooks.Progress = a.forecast.follow(a.OnProgress)
@@ -146,6 +153,18 @@ func (a *application) runOnce(ctx context.Context, index int) error {
 	}
 	a.runs[index] = append(a.runs[index], run)
 	return nil
+}
+
+// collectIn gives the current run a directory of its own, named by its order.
+func (a *application) collectIn() (dir string, err error) {
+	switch {
+	case a.collected != "":
+	case a.CollectIn != nil:
+		a.collected, err = a.CollectIn()
+	default:
+		a.collected, err = os.MkdirTemp("", "rdmactl-collected-")
+	}
+	return filepath.Join(a.collected, strconv.Itoa(a.made)), err
 }
 
 // record puts a case's runs in the result, however few were made.

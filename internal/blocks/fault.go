@@ -67,6 +67,8 @@ func (r *caseReader) checkFaultsAreFelt(s hcleval.Scope, faults []plan.Fault) {
 			r.Errorf(s.PlaceOf("after_messages"), "No effect", "%s is only the target of one-sided verbs, so it cannot count messages. Use at.", on.Name)
 		} else if why := fault.Of(f.Kind).Unfelt(on); why != "" {
 			r.Errorf(s.At, "No effect", "%s", why)
+		} else if there := r.programsOn(f.Host); f.Program != "" && !slices.Contains(there, f.Program) {
+			r.Errorf(s.PlaceOf("program"), "Invalid program", "%s has no program %q.%s", on.Name, f.Program, hcleval.Suggest(f.Program, there))
 		}
 	}
 }
@@ -78,10 +80,20 @@ func (r *caseReader) checkFaultCanStart(s hcleval.Scope, programs []string) {
 	}
 }
 
+func (r *caseReader) programsOn(host int) (names []string) {
+	for i := range r.result.Programs {
+		if p := &r.result.Programs[i]; p.Host == host {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
 // describeHost also says whether the host's traffic sees any message being delivered.
 func (r *caseReader) describeHost(host int) (on fault.Host, counts bool) {
 	on.Name = r.loader.plan.Hosts[host].Name
-	on.HasProgram = slices.ContainsFunc(r.result.Programs, func(p plan.Program) bool { return p.Host == host })
+	on.HasProgram = len(r.programsOn(host)) > 0
+	on.HasObserved = slices.ContainsFunc(r.result.Programs, func(p plan.Program) bool { return p.Host == host && p.Observe })
 	for _, t := range r.result.Traffic {
 		oneSided, answered := t.Pattern.OneSided(), t.Pattern.Answered()
 		for _, c := range t.Connections {

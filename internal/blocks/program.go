@@ -46,7 +46,7 @@ func (l *loader) readProgram(s hcleval.Scope, names []string) plan.Program {
 		After:   setting.After.GetWith(s, programsAmong(names)).Value,
 	}
 	setting.Program.SetDefaults(&p)
-	setting.Program.Read(s, &p)
+	setting.Program.DropIdle(s.Evaluator, &p, setting.Program.Read(s, &p))
 	plan.SetLate(&p, readLate(s, setting.Command.Name, setting.Command.Type.Parse), readLate(s, setting.Env.Name, setting.Env.Type.Parse))
 	return p
 }
@@ -132,7 +132,7 @@ func (r *caseReader) checkOrder(blocks []hcleval.Scope) {
 
 // checkCanBeAwaited is for a program in the after of a block.
 func (r *caseReader) checkCanBeAwaited(s hcleval.Scope, first *plan.Program, waiter string) {
-	if first.Service && first.Ready == "" {
-		r.Errorf(s.PlaceOf("after"), "Service with no ready", "The service %q does not end, so it needs a ready pattern for %s to start after.", first.Name, waiter)
+	if first.Service && !program.SaysWhenReady(&first.Program) {
+		r.Errorf(s.PlaceOf("after"), "Service with no ready", "The service %q does not end, so it needs a ready pattern or a ready_port for %s to start after.", first.Name, waiter)
 	}
 }

@@ -193,7 +193,7 @@ func (c *Client) Ship(ctx context.Context, piece program.FilePiece) error {
 }
 
 // Launch implements Agent.
-func (c *Client) Launch(ctx context.Context, p program.Program) error {
+func (c *Client) Launch(ctx context.Context, p program.Launch) error {
 	return c.command(ctx, "Launch", p)
 }
 
@@ -210,6 +210,16 @@ func (c *Client) EndPrograms(ctx context.Context, services bool) error {
 // Sample implements Agent.
 func (c *Client) Sample(ctx context.Context) (Sample, error) {
 	return call[Sample](ctx, c, "Sample", nothing{})
+}
+
+// Inspect implements Agent.
+func (c *Client) Inspect(ctx context.Context) (Inspection, error) {
+	return call[Inspection](ctx, c, "Inspect", nothing{})
+}
+
+// Collect implements Agent.
+func (c *Client) Collect(ctx context.Context, name string) (program.Collected, error) {
+	return call[program.Collected](ctx, c, "Collect", name)
 }
 
 // Stop implements Agent.

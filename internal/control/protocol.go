@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/observe"
 	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -39,11 +40,13 @@ type Agent interface {
 	// Start lets the traffic begin at the given time.
 	Start(context.Context, time.Duration) error
 	// Launch starts a program.
-	Launch(context.Context, program.Program) error
+	Launch(context.Context, program.Launch) error
 	// Cue sets going the clock of one of the job's faults, whose programs are ready.
 	Cue(ctx context.Context, fault int) error
 	// Sample may be called from Arm until Release. It polls no CQ.
 	Sample(context.Context) (Sample, error)
+	// Inspect reads the ledgers of the observed programs, and disturbs nothing.
+	Inspect(context.Context) (Inspection, error)
 	// Stop freezes the traffic.
 	Stop(context.Context) error
 	// EndPrograms stops the programs that are services, or those that are not.
@@ -51,6 +54,8 @@ type Agent interface {
 	EndPrograms(ctx context.Context, services bool) error
 	// Report gives the figures and the ledgers, and then heals the faults.
 	Report(context.Context) (Report, error)
+	// Collect gives the next piece of the files that a program's collect names.
+	Collect(ctx context.Context, name string) (program.Collected, error)
 	// Release heals the faults and frees what Prepare allocated.
 	Release(context.Context) error
 	// Trace takes the lines that were logged since the last call.
@@ -110,6 +115,13 @@ type Trouble struct {
 type Report struct {
 	Sample   Sample
 	Traffic  []traffic.Report
-	Counters verbs.Counters    // changes since Arm
-	Outputs  map[string]string // by program
+	Counters verbs.Counters               // changes since Arm
+	Outputs  map[string]string            // by program
+	Ledgers  map[string]*observe.Snapshot `json:",omitempty"` // likewise, of those that are observed
+}
+
+// Inspection is what a host's observed programs have done so far.
+type Inspection struct {
+	Ledgers  map[string]*observe.Snapshot // by program
+	Counters verbs.Counters               // the device's own totals
 }

@@ -75,6 +75,8 @@ func (s *server) serve(conn *pipes) {
 		method(s, "Cue", order(h.Cue)),
 		method(s, "EndPrograms", order(h.EndPrograms)),
 		method(s, "Sample", query(h.Sample)),
+		method(s, "Inspect", query(h.Inspect)),
+		method(s, "Collect", h.Collect),
 		method(s, "Stop", command(h.Stop)),
 		method(s, "Report", query(h.Report)),
 		method(s, "Release", command(h.Release)),

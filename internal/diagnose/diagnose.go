@@ -2,6 +2,9 @@
 // knows nothing of faults or of a policy's name, so it explains a user's policy
 // as well as its own.
 //
+// diagnose.go does that for rdmactl's messenger. The files named observed do it for the
+// user's own programs, from the ledgers of package observe.
+//
 // A rule may read only what an end could know by itself. So none reads Ledger.Withheld,
 // which only the delay_completions fault can tell.
 package diagnose
@@ -39,6 +42,8 @@ type Diagnosis struct {
 	Cause   msgr.Cause
 	Message string
 	Cycle   []string // the waits, if they form a circle
+
+	echo int // how likely it is to follow from another diagnosis
 }
 
 // A rule looks at data that should go from sender to receiver. It returns nil

@@ -9,6 +9,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/observe"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/internal/traffic"
@@ -26,17 +27,21 @@ type Run struct {
 	Programs  []Program
 
 	// What was seen while the traffic ran.
-	First    Samples       // from before the start
-	Last     Samples       // the latest
-	AtEnd    Samples       // when the traffic finished or failed
-	Ended    time.Duration // that moment, from the start
-	History  History
-	Stalled  []StalledFlow
-	Watched  []WatchedFault // by the case's fault
-	Finished bool
-	TimedOut bool
-	Imposed  *result.Failure // by whoever ran the trial
-	Idle     []int64         // posts by the case's traffic once it was over; nil unless it all finished
+	First   Samples       // from before the start
+	Last    Samples       // the latest
+	AtEnd   Samples       // when the traffic finished or failed
+	Ended   time.Duration // that moment, from the start
+	History History
+	Stalled []StalledFlow
+	Watched []WatchedFault // by the case's fault
+	// Inspections are the latest few, oldest first, each by host. They are made only
+	// while an observed program is quiet, and when the run has gone wrong.
+	Inspections   [][]control.Inspection
+	ObservedStall *result.Failure // that they showed
+	Finished      bool
+	TimedOut      bool
+	Imposed       *result.Failure // by whoever ran the trial
+	Idle          []int64         // posts by the case's traffic once it was over; nil unless it all finished
 }
 
 // StalledFlow is a flow that had work pending and delivered nothing for stall_after.
@@ -51,13 +56,23 @@ type Program struct {
 	Bound    program.Program // with its command and env settled
 	Launched bool
 	Quiet    time.Duration // since its last sign of life
-	Stalled  bool
+	Stalled  bool          // by its own account of its progress
+
+	Collected, Uncollected []string // the files that were brought back, and what was not
 }
 
 // Finished reports whether the case need not wait for the program.
 func (p *Program) Finished(s Samples) bool {
 	sample, seen := s[p.Host].Programs[p.Name]
-	return sample.Exit != nil || seen && p.Service && (sample.Ready || p.Ready == "")
+	return sample.Exit != nil || seen && p.Service && (sample.Ready || !program.SaysWhenReady(&p.Bound))
+}
+
+// Ledger is a program's last. It is nil unless the program was observed and its host reported.
+func (r *Run) Ledger(p *Program) *observe.Snapshot {
+	if report := r.Reports[p.Host]; report != nil {
+		return report.Ledgers[p.Name]
+	}
+	return nil
 }
 
 // FirstLoss is the failure of the first host whose agent was lost, or nil.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/program"
 )
 
 // WatchedFault is what the samples showed of one of the case's faults.
@@ -40,7 +41,7 @@ func (r *Run) WatchFaults(before, after Samples) {
 		})
 		for j := range r.Programs {
 			switch p := &r.Programs[j]; {
-			case !reaches(p.Host) || target == fault.Queues || before.Program(p).Exit != nil:
+			case !reaches(p.Host) || target == fault.Queues && !p.Observe || before.Program(p).Exit != nil:
 			case p.hasBegunWork(after):
 				watched.MetWork = true
 			default:
@@ -53,5 +54,8 @@ func (r *Run) WatchFaults(before, after Samples) {
 // hasBegunWork takes a program that does not say when it is ready to work from its start.
 func (p *Program) hasBegunWork(s Samples) bool {
 	sample, launched := s[p.Host].Programs[p.Name]
-	return launched && (p.Ready == "" || sample.Ready || sample.Progress != nil && *sample.Progress > 0)
+	if p.Observe && sample.Verbs.Activity > 0 {
+		return true
+	}
+	return launched && (!program.SaysWhenReady(&p.Bound) || sample.Ready || sample.Progress != nil && *sample.Progress > 0)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
-// History keeps a run's Samples in bounded memory: when it is full, every other
+// History keeps a run's samples in bounded memory: when it is full, every other
 // one goes and the rest come half as often. The latest is always kept.
 type History struct {
 	moments  []moment
@@ -17,15 +17,19 @@ type History struct {
 type moment struct {
 	at     time.Duration
 	bytes  []int64      // by the case's traffic
+	verbs  []int64      // the same, by program
 	levels [][][2]level // by traffic, by connection, at its From and To ends
 }
 
 type level struct{ credits, sendsInFlight, receivesPosted int32 }
 
 // Add keeps the samples that were taken at a time from the start.
-func (h *History) Add(at time.Duration, connections [][]layout.Flow, s Samples) {
+func (h *History) Add(at time.Duration, r *Run, s Samples) {
 	m, ends := moment{at: at}, 0
-	for _, connections := range connections {
+	for i := range r.Programs {
+		m.verbs = append(m.verbs, s.Program(&r.Programs[i]).Verbs.Bytes)
+	}
+	for _, connections := range r.Connections {
 		var bytes int64
 		levels := make([][2]level, len(connections))
 		for i, f := range connections {
@@ -53,9 +57,18 @@ func (h *History) Add(at time.Duration, connections [][]layout.Flow, s Samples) 
 
 // Timeline is what one of the case's traffics had delivered over time.
 func (h *History) Timeline(traffic int) []result.Point {
+	return h.points(func(m *moment) int64 { return m.bytes[traffic] })
+}
+
+// ProgramTimeline is what an observed program had sent and received over time.
+func (h *History) ProgramTimeline(program int) []result.Point {
+	return h.points(func(m *moment) int64 { return m.verbs[program] })
+}
+
+func (h *History) points(bytes func(*moment) int64) []result.Point {
 	points := make([]result.Point, len(h.moments))
-	for i, m := range h.moments {
-		points[i] = result.Point{AtNS: int64(m.at), Bytes: m.bytes[traffic]}
+	for i := range h.moments {
+		points[i] = result.Point{AtNS: int64(h.moments[i].at), Bytes: bytes(&h.moments[i])}
 	}
 	return points
 }

@@ -1,5 +1,6 @@
 // Package explore runs a case on the simulator under many schedules (schedule.go), counts
 // its credits after every step (audit.go), and shrinks a schedule that fails (shrink.go).
+// On a real lab it disturbs observed programs instead (programs.go).
 package explore
 
 import (
@@ -28,6 +29,8 @@ type Options struct {
 	Replay string
 	// Trace gets a line for each verbs call of a Replay.
 	Trace io.Writer
+	// Log gets a line for each slow step of a real lab, such as booting a guest.
+	Log io.Writer
 	// Wrapper names a device wrapper, as given to agent.RegisterWrapper.
 	Wrapper string
 	// Rerun gives the command that replays a schedule, for its failure.
@@ -50,14 +53,14 @@ type Exploration struct {
 func Run(ctx context.Context, p *plan.Plan, o Options) ([]Exploration, error) {
 	cases := slices.DeleteFunc(slices.Clone(p.Cases), func(c plan.Case) bool { return !c.Enabled })
 	switch {
-	case p.Lab.Kind != plan.LabSim:
-		return nil, fmt.Errorf("only the simulator can be explored, and the lab %q is of kind %s", p.Lab.Name, p.Lab.Kind)
 	case o.Replay != "" && len(cases) != 1:
 		return nil, fmt.Errorf("a schedule replays one case, and %d are selected: name its case as the target", len(cases))
 	case o.Replay == "" && o.Schedules < 1:
 		return nil, fmt.Errorf("the number of schedules must be at least 1, not %d", o.Schedules)
 	case o.Replay == "" && o.Trace != nil:
 		return nil, errors.New("only a replay can be traced")
+	case p.Lab.Kind != plan.LabSim:
+		return explorePrograms(ctx, p, cases, &o)
 	}
 	var all []Exploration
 	for i := range cases {

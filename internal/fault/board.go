@@ -81,6 +81,16 @@ func (b *Board) PausesReceiver() bool { return b != nil && b.effects.Load().Paus
 // Effects are those in force. Each change gives a new pointer.
 func (b *Board) Effects() *Effects { return b.effects.Load() }
 
+// MayBreak reports whether any of the faults breaks queue pairs, now or later.
+func (b *Board) MayBreak() bool {
+	var all Effects
+	for i := 0; b != nil && i < len(b.faults); i++ {
+		f := &b.faults[i].Fault
+		Of(f.Kind).Impose(f, &all)
+	}
+	return all.Broken
+}
+
 // update runs change under the lock, then puts the new state into effect.
 func (b *Board) update(change func(f *state)) {
 	if b == nil {

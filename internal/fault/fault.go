@@ -3,6 +3,7 @@ package fault
 import (
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/observe"
 	"github.com/rdmactl/rdmactl/internal/timeline"
 )
 
@@ -21,6 +22,9 @@ type Fault struct {
 	By          time.Duration // for delay and delay_completions
 	Ratio       float64       // for drop
 	Start, Stop []string      // for command
+	Call        string        // for fail_call: the name of a verb
+	Nth         int64         // and which call of it fails, from 1
+	Program     string        // for kill_program; empty for all on the host
 }
 
 // Effects is what the faults in force ask of a host.
@@ -30,6 +34,14 @@ type Effects struct {
 	Dead            bool // the agent is to die
 	CompletionDelay time.Duration
 	Link            Impairment
+
+	FailAt                observe.FailAt
+	Killed, KilledForGood Names
+}
+
+// Observed is the part that the observer carries out, inside a program.
+func (e *Effects) Observed() observe.Faults {
+	return observe.Faults{Broken: e.Broken, CompletionDelay: e.CompletionDelay, FailAt: e.FailAt}
 }
 
 // Impairment is the state of a host's link.

@@ -11,7 +11,7 @@ import (
 )
 
 // all is in the order in which the manual lists them.
-var all = []Behaviour{pauseReceiver{}, delayCompletions{}, drop{}, delay{}, linkDown{}, qpError{}, killAgent{}, command{}}
+var all = []Behaviour{pauseReceiver{}, delayCompletions{}, drop{}, delay{}, linkDown{}, qpError{}, killAgent{}, killProgram{}, failCall{}, command{}}
 
 // Behaviour is what one kind of fault is and does.
 type Behaviour interface {
@@ -41,7 +41,8 @@ type Target uint8
 // The targets.
 const (
 	Application Target = iota + 1
-	Queues             // those of the host's traffic, not of its programs
+	Queues             // those of the host's traffic and of its observed programs
+	Programs
 	Link
 	Agent
 	Anything // a command may act on any host or link
@@ -51,6 +52,7 @@ const (
 type Host struct {
 	Name                   string
 	HasTraffic, HasProgram bool
+	HasObserved            bool // a program with observe = true
 	Consumes               bool // its traffic hands messages or replies to its application
 }
 
@@ -96,8 +98,8 @@ func (alwaysFelt) Unfelt(Host) string { return "" }
 
 // unfeltByPrograms is Unfelt for a fault whose target is the Queues.
 func unfeltByPrograms(kind Kind, on Host) string {
-	if on.HasProgram && !on.HasTraffic {
-		return fmt.Sprintf("A %s fault cannot reach a program's queues, and %s has no traffic.", kind, on.Name)
+	if on.HasProgram && !on.HasObserved && !on.HasTraffic {
+		return fmt.Sprintf("A %s fault cannot reach a program's queues unless it has observe = true, and %s has no traffic.", kind, on.Name)
 	}
 	return ""
 }

@@ -30,8 +30,12 @@ func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
 		}
 		run.Faults = append(run.Faults, f)
 	}
+	peers := peersOfPrograms(r)
 	for i := range r.Programs {
-		run.Program[r.Programs[i].Name] = programFigures(r, &r.Programs[i])
+		figures := programFigures(r, &r.Programs[i])
+		if run.Program[r.Programs[i].Name] = figures; figures != nil {
+			figures.Verbs = verbsFigures(r, i, peers)
+		}
 	}
 	for i := range r.Case.Traffic {
 		if run.Traffic[r.Case.Traffic[i].Name], err = trafficFigures(r, i, model); err != nil {

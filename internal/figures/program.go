@@ -15,13 +15,13 @@ func programFigures(r *evidence.Run, p *evidence.Program) *result.Program {
 	sample := report.Sample.Programs[p.Name]
 	figures := &result.Program{
 		Host: r.Name(p.Host), Command: p.Bound.Command, Progress: sample.Progress,
-		Metrics: map[string]*float64{}, Output: report.Outputs[p.Name],
+		Metrics: map[string]*float64{}, Output: report.Outputs[p.Name], Restarts: sample.Restarts, Collected: p.Collected,
 	}
 	maps.Copy(figures.Metrics, sample.Metrics)
 	if exit := sample.Exit; exit != nil && exit.Error == "" {
 		figures.ExitCode, figures.ElapsedNS, figures.CPUNS = &exit.Code, new(int64(exit.Elapsed)), new(int64(exit.CPU))
 	}
-	if p.Stalled {
+	if p.Stalled || r.ObservedStall != nil && p.Observe && !p.Service && p.Quiet >= r.Case.StallAfter {
 		figures.Stalls, sample.LongestGap = 1, max(sample.LongestGap, p.Quiet)
 	}
 	if sample.LongestGap > 0 {

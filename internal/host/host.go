@@ -67,7 +67,9 @@ func (r *caseRun) wake() {
 }
 
 func (r *caseRun) faultsChanged() {
-	r.programs.Pause(r.faults.PausesReceiver())
+	if r.faults != nil { // it is nil while the board is being made
+		r.programs.Impose(r.faults.Effects())
+	}
 	r.wake()
 }
 
@@ -299,7 +301,7 @@ func (h *host) Report(ctx context.Context) (report control.Report, err error) {
 	for name, value := range report.Counters {
 		report.Counters[name] = value - min(value, r.counters[name])
 	}
-	report.Outputs = r.programs.Outputs()
+	report.Outputs, report.Ledgers = r.programs.Outputs(), r.programs.Ledgers()
 	// A fault that fails to heal belongs in the report too.
 	r.faults.Close(r.stopped)
 	report.Sample, err = h.Sample(ctx)

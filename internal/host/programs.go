@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/program"
 )
 
@@ -27,12 +28,30 @@ func (h *host) Ship(_ context.Context, piece program.FilePiece) error {
 	return set.Ship(piece)
 }
 
-func (h *host) Launch(_ context.Context, p program.Program) error {
+func (h *host) Launch(_ context.Context, p program.Launch) error {
 	set, err := h.programs()
 	if err != nil {
 		return err
 	}
-	return set.Launch(p, h.platform.now, h.run.faults.Delivered)
+	return set.Launch(p, h.platform.now, h.run.faults)
+}
+
+func (h *host) Inspect(context.Context) (found control.Inspection, err error) {
+	set, err := h.programs()
+	if err != nil {
+		return found, err
+	}
+	found.Ledgers = set.Ledgers()
+	found.Counters, err = h.device.Counters()
+	return found, err
+}
+
+func (h *host) Collect(_ context.Context, name string) (program.Collected, error) {
+	set, err := h.programs()
+	if err != nil {
+		return program.Collected{}, err
+	}
+	return set.Collect(name)
 }
 
 func (h *host) Cue(_ context.Context, fault int) error {

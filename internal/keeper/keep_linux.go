@@ -32,6 +32,10 @@ func keep(c Command, dir string, signals <-chan syscall.Signal) (o Outcome, err 
 		}
 	}
 
+	if limit := new(unix.Rlimit); c.Cores && unix.Getrlimit(unix.RLIMIT_CORE, limit) == nil {
+		_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{Cur: limit.Max, Max: limit.Max}) // a soft limit can always be raised so far
+	}
+
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	// Pdeathsig is for when the keeper itself is killed. It is tied to this thread.

@@ -22,7 +22,10 @@ import (
 const variable = "RDMACTL_KEEPER"
 
 // Command is what to run.
-type Command struct{ Argv, Env []string }
+type Command struct {
+	Argv, Env []string
+	Cores     bool // it may dump one as large as the hard limit allows
+}
 
 // Outcome is how a command ended.
 type Outcome struct {
@@ -76,6 +79,18 @@ func (p *Process) Wait() (o Outcome) {
 		o.Error = "its keeper was killed"
 	}
 	return o
+}
+
+// Replace ends a keeper whose command is over, and leaves its directory to another.
+func (p *Process) Replace() { _ = p.keeper.Process.Kill() }
+
+// Descendants are the command's process, and all that it has started.
+func (p *Process) Descendants() (pids []int) {
+	pids = children(p.keeper.Process.Pid)
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, children(pids[i])...)
+	}
+	return pids
 }
 
 // Close dismisses the keeper, and does not wait for it to exit.

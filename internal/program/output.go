@@ -26,6 +26,7 @@ type output struct {
 	advanced func(by int64, now time.Duration)
 	ready    *regexp.Regexp // or nil
 	perftest *perftestTable // or nil
+	patterns metricPatterns
 
 	mu          sync.Mutex
 	state       Sample
@@ -84,6 +85,7 @@ func (o *output) take(line []byte, cut bool) {
 	if o.perftest != nil {
 		o.perftest.read(string(line))
 	}
+	o.matchMetrics(line)
 	advance := o.readJSON(line)
 	o.mu.Unlock()
 	if advance > 0 {

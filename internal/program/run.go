@@ -13,6 +13,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/rdmactl/rdmactl/internal/keeper"
+	"github.com/rdmactl/rdmactl/internal/observe"
 )
 
 const (
@@ -32,16 +33,29 @@ var killTimeout = 20 * time.Second
 // been launched, the program.
 type running struct {
 	Program
-	dir      string
-	process  *keeper.Process
-	streams  []*os.File // its standard output and error
-	output   output
-	stopped  atomic.Bool
-	done     chan struct{} // closed once exit is set and the output is read
-	exit     Exit
+	dir     string
+	life    atomic.Pointer[life]
+	output  output
+	stopped atomic.Bool
+	done    chan struct{} // closed once exit is set and the output is read
+	exit    Exit
+
 	survival string // the warning, once it has been given up for outliving SIGKILL
 	heldOpen bool   // its output had not ended when done was closed
+
+	listens   bool            // on its ready_port, now or earlier
+	ledger    *observe.Ledger // nil unless it is observed
+	outage    outage
+	collector *collector
 }
+
+// life is one start of a program. It has another each time that a fault kills it and heals.
+type life struct {
+	keeper  *keeper.Process
+	streams []*os.File // its standard output and error
+}
+
+func (p *running) keeper() *keeper.Process { return p.life.Load().keeper }
 
 func newRunning() (*running, error) {
 	dir, err := os.MkdirTemp("", "rdmactl-program-")
@@ -69,35 +83,73 @@ func (p *running) startKeeper() error {
 	}
 	defer stdoutWriter.Close()
 	stderr, stderrWriter, err := os.Pipe()
-	if p.streams = []*os.File{stdout, stderr}; err != nil {
-		return err
+	if err != nil {
+		return errors.Join(err, stdout.Close())
 	}
 	defer stderrWriter.Close()
-	p.process, err = keeper.Start(p.dir, stdoutWriter, stderrWriter)
-	return err
+	process, err := keeper.Start(p.dir, stdoutWriter, stderrWriter)
+	if err != nil {
+		return errors.Join(err, stdout.Close(), stderr.Close())
+	}
+	if earlier := p.life.Swap(&life{process, []*os.File{stdout, stderr}}); earlier != nil {
+		earlier.keeper.Replace()
+		earlier.close()
+	}
+	return nil
+}
+
+func (l *life) close() {
+	for _, stream := range l.streams {
+		_ = stream.Close()
+	}
+	l.keeper.Close()
 }
 
 func (p *running) launch() {
 	p.done = make(chan struct{})
-	p.process.Run(keeper.Command{Argv: p.Command, Env: append([]string{"TERM=dumb", "PWD=" + p.dir}, p.Env...)})
+	p.start()
 	go p.await()
 }
 
+func (p *running) start() {
+	p.keeper().Run(keeper.Command{Argv: p.Command, Env: append([]string{"TERM=dumb", "PWD=" + p.dir}, p.Env...), Cores: len(p.Collect) > 0})
+}
+
 func (p *running) close() error {
-	for _, stream := range p.streams {
-		_ = stream.Close()
-	}
+	p.collector.close()
 	err := os.RemoveAll(p.dir)
-	if p.process != nil {
-		p.process.Close()
+	if l := p.life.Load(); l != nil {
+		l.close()
+	}
+	if p.ledger != nil {
+		err = errors.Join(err, p.ledger.Close())
 	}
 	return err
 }
 
+// await starts the program again each time that a fault has killed it and healed.
 func (p *running) await() {
 	defer close(p.done)
+	for {
+		p.awaitExit()
+		killed, again := p.outage.await()
+		if p.exit.Stopped = p.exit.Stopped || killed; !again || p.stopped.Load() {
+			return
+		}
+		if err := p.startKeeper(); err != nil {
+			p.exit = Exit{Error: "it could not be started again: " + err.Error()}
+			return
+		}
+		// A fault, or the end of the case, may have come while there was nothing to signal.
+		if p.start(); p.stopped.Load() || p.outage.hasBegun() {
+			p.keeper().Signal(syscall.SIGKILL)
+		}
+	}
+}
+
+func (p *running) awaitExit() {
 	var readers sync.WaitGroup
-	for _, stream := range p.streams {
+	for _, stream := range p.life.Load().streams {
 		readers.Go(func() { p.output.read(stream) })
 	}
 	drained := make(chan struct{})
@@ -105,7 +157,7 @@ func (p *running) await() {
 		readers.Wait()
 		close(drained)
 	}()
-	o := p.process.Wait()
+	o := p.keeper().Wait()
 	p.exit = Exit{Error: o.Error, Code: o.ExitCode, Signal: o.Signal, Stopped: p.stopped.Load(), Elapsed: o.Elapsed, CPU: o.CPU}
 	p.heldOpen = !endsWithin(drained, drainTimeout)
 }
@@ -122,9 +174,9 @@ func endsWithin(done <-chan struct{}, d time.Duration) bool {
 func (p *running) pause(paused bool) {
 	switch {
 	case !paused:
-		p.process.Signal(syscall.SIGCONT)
+		p.keeper().Signal(syscall.SIGCONT)
 	case !p.stopped.Load():
-		p.process.Signal(syscall.SIGSTOP)
+		p.keeper().Signal(syscall.SIGSTOP)
 	}
 }
 
@@ -135,10 +187,11 @@ func (p *running) end() {
 		p.awaitDeath()
 		return
 	}
-	p.process.Signal(syscall.SIGTERM)
-	p.process.Signal(syscall.SIGCONT)
+	p.outage.endForGood()
+	p.keeper().Signal(syscall.SIGTERM)
+	p.keeper().Signal(syscall.SIGCONT)
 	if !endsWithin(p.done, endGrace) {
-		p.process.Signal(syscall.SIGKILL)
+		p.keeper().Signal(syscall.SIGKILL)
 		endsWithin(p.done, killGrace)
 	}
 }
@@ -148,7 +201,7 @@ func (p *running) awaitDeath() {
 		return
 	}
 	p.survival = fmt.Sprintf("had not ended %v after SIGKILL, and was left behind. What it holds, such as a port, may disturb later cases.", killTimeout)
-	for _, whereabouts := range p.process.Whereabouts() {
+	for _, whereabouts := range p.keeper().Whereabouts() {
 		p.survival += " " + whereabouts
 	}
 }
@@ -162,12 +215,19 @@ func (p *running) sample() Sample {
 	default:
 	}
 	s := p.output.sample()
-	s.Exit = exit
 	if p.survival != "" {
 		s.Warnings = append(s.Warnings, p.survival)
 	}
 	if exit != nil && p.heldOpen {
 		s.Warnings = append(s.Warnings, "ended, but something still held its output open. What that printed later may be missing.")
+	}
+	s.Exit, s.Restarts = exit, p.outage.count()
+	if p.ReadyPort != 0 {
+		p.listens = p.listens || exit == nil && listensOn(p.ReadyPort, p.keeper().Descendants())
+		s.Ready = p.listens && (s.Ready || p.Ready == "")
+	}
+	if p.ledger != nil {
+		s.Verbs = p.ledger.Summary()
 	}
 	return s
 }

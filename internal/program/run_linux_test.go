@@ -23,7 +23,7 @@ func TestAProgramThatOutlivesSIGKILLIsLeftBehind(t *testing.T) {
 
 	var set Set
 	script := `until read -r _ _ state _ < /proc/$PPID/stat; [ $state = T ]; do kill -STOP $PPID; done; echo $PPID last words; exec sleep 60`
-	if err := set.Launch(Program{Name: "p", Command: []string{"sh", "-c", script}}, nil, nil); err != nil {
+	if err := set.Launch(Launch{Program: Program{Name: "p", Command: []string{"sh", "-c", script}}}, nil, nil); err != nil {
 		t.Fatal(err)
 	}
 	for deadline := time.Now().Add(time.Minute); set.Outputs()["p"] == "" && time.Now().Before(deadline); {

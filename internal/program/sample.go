@@ -3,6 +3,8 @@ package program
 import (
 	"io/fs"
 	"time"
+
+	"github.com/rdmactl/rdmactl/internal/observe"
 )
 
 // FilePiece is the next bytes of a file in a program's working directory, or a
@@ -16,12 +18,14 @@ type FilePiece struct {
 
 // Sample is what a program that was launched has done so far.
 type Sample struct {
-	Ready      bool     // it has printed its pattern
+	Ready      bool     // it has printed its pattern, and listens on its port
 	Paused     bool     // a fault holds its processes
 	Progress   *float64 // the latest
 	Lines      int64    // that told its progress
 	Advances   int64    // those of them that changed it
 	LongestGap time.Duration
+	Verbs      observe.Summary // zero unless it is observed
+	Restarts   int             // after a fault had killed it
 	Metrics    map[string]*float64
 	Warnings   []string // each continues a sentence that begins with the program
 	Exit       *Exit    // nil while it runs

@@ -8,15 +8,17 @@ import (
 	"regexp"
 	"sync"
 	"time"
+
+	"github.com/rdmactl/rdmactl/internal/fault"
 )
 
 // Set is the programs of one case on one host. The zero value has none.
 type Set struct {
 	byName map[string]*running
 
-	mu       sync.Mutex // a poller may pause the programs
+	mu       sync.Mutex // a poller may impose faults
 	launched []*running
-	paused   bool
+	effects  fault.Effects
 }
 
 // named sets up a program, at its first mention.
@@ -56,14 +58,15 @@ func (s *Set) Ship(piece FilePiece) error {
 	return errors.Join(err, file.Close())
 }
 
-// Launch starts a program. It tells advanced of each rise in the program's progress.
-func (s *Set) Launch(program Program, now func() time.Duration, advanced func(by int64, now time.Duration)) error {
+// Launch starts a program. It tells the faults, which may be nil, of its progress.
+func (s *Set) Launch(launch Launch, now func() time.Duration, faults *fault.Board) error {
+	program := launch.Program
 	p, err := s.named(program.Name)
 	if err != nil {
 		return err
 	}
 	p.Program = program
-	p.output = output{now: now, advanced: advanced}
+	p.output = output{now: now, advanced: faults.Delivered}
 	if program.Format == FormatPerftest {
 		p.output.perftest = &perftestTable{options: readPerftestOptions(program.Command)}
 	}
@@ -72,25 +75,27 @@ func (s *Set) Launch(program Program, now func() time.Duration, advanced func(by
 			return err
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	p.launch()
-	if s.launched = append(s.launched, p); s.paused {
-		p.pause(true)
+	if err := p.output.watchFor(program.Metrics); err != nil {
+		return err
 	}
-	return nil
-}
-
-// Pause freezes or thaws every program, those yet to be launched too.
-func (s *Set) Pause(paused bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if paused != s.paused {
-		s.paused = paused
-		for _, p := range s.launched {
-			p.pause(paused)
+	if program.Observe {
+		if err := p.observe(launch.Disturbance, faults); err != nil {
+			return err
 		}
 	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.ledger != nil {
+		p.ledger.Impose(s.effects.Observed()) // before its first call
+	}
+	p.launch()
+	s.launched = append(s.launched, p)
+	p.impose(new(fault.Effects), &s.effects)
+	if p.ledger != nil && faults != nil {
+		go p.countCompletions(faults, now)
+	}
+	return nil
 }
 
 // End stops the programs that are services, or those that are not. If one is slow to die,
@@ -111,7 +116,7 @@ func (s *Set) Sample() map[string]Sample {
 		return nil
 	}
 	s.mu.Lock()
-	paused := s.paused
+	paused := s.effects.Paused
 	s.mu.Unlock()
 	samples := map[string]Sample{}
 	for _, p := range s.launched {

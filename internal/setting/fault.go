@@ -8,6 +8,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/observe"
 )
 
 type ofFault[V any] = Attribute[fault.Fault, V]
@@ -66,6 +67,22 @@ var Fault = Table[fault.Fault]{"fault", []Setting[fault.Fault]{
 		Name: "stop", Type: commandLine, Doc: "For `command`: the program that heals it",
 		Field: func(f *fault.Fault) *[]string { return &f.Stop },
 		Idle:  onlySomeKinds("stop"),
+	},
+	ofFault[string]{
+		Name: "call", Type: Type[string]{Name: "choice", Range: "[a verb](observe.md#faults)", Parse: hcleval.OneOf(observe.Failable()...)},
+		Doc:   "For `fail_call`: the verb that fails, such as `\"ibv_reg_mr\"`",
+		Field: func(f *fault.Fault) *string { return &f.Call },
+		Idle:  onlySomeKinds("call"),
+	},
+	ofFault[int64]{
+		Name: "nth", Type: messageCount, Default: "1", Doc: "For `fail_call`: which call of it fails, counted in each program from the fault's start",
+		Field: func(f *fault.Fault) *int64 { return &f.Nth },
+		Idle:  onlySomeKinds("nth"),
+	},
+	ofFault[string]{
+		Name: "program", Type: quoted(text(hcleval.NonEmptyText)), Otherwise: "all on the host", Doc: "For `kill_program`: the name of the program to kill",
+		Field: func(f *fault.Fault) *string { return &f.Program },
+		Idle:  onlySomeKinds("program"),
 	},
 }}
 

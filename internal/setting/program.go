@@ -1,7 +1,9 @@
 package setting
 
 import (
+	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 
@@ -33,7 +35,7 @@ var (
 	}
 	After = ofProgram[[]int]{
 		Name: "after", Type: Type[[]int]{Name: "one or a list"},
-		Doc: "It starts once each of these programs has printed its `ready` pattern or ended",
+		Doc: "It starts once each of these programs is ready or has ended",
 	}
 )
 
@@ -44,6 +46,11 @@ var Program = Table[plan.Program]{"program", []Setting[plan.Program]{
 		Name: "ready", Type: quoted(text(readyPattern)), Doc: "A regular expression (RE2), sought in each line of its standard output and error",
 		Field: func(p *plan.Program) *string { return &p.Ready },
 	},
+	ofProgram[int]{
+		Name: "ready_port", Type: count(1, 65535),
+		Doc:   "It is ready once it listens on this TCP or rdma_cm port. Nothing connects to the port. With `ready` too, it needs both",
+		Field: func(p *plan.Program) *int { return &p.ReadyPort },
+	},
 	ofProgram[bool]{
 		Name: "service", Type: boolean, Default: "false", Doc: "The case does not wait for it to end, and stops it last",
 		Field: func(p *plan.Program) *bool { return &p.Service },
@@ -52,6 +59,25 @@ var Program = Table[plan.Program]{"program", []Setting[plan.Program]{
 		Name: "format", Type: oneOf(program.FormatJSON, program.FormatPerftest), Default: "json",
 		Doc:   "With `\"perftest\"`, metrics also come from perftest's table",
 		Field: func(p *plan.Program) *program.Format { return &p.Format },
+	},
+	ofProgram[map[string]string]{
+		Name: "metrics", Type: Type[map[string]string]{Name: "map", Parse: metricPatterns, Show: func(m map[string]string) string { return fmt.Sprintf("%q", m) }},
+		Doc:   "From a metric's name to a regular expression with one group, which is the number",
+		Field: func(p *plan.Program) *map[string]string { return &p.Metrics },
+	},
+	ofProgram[[]string]{
+		Name: "collect", Type: quoted(Type[[]string]{Name: "one or a list", Parse: hcleval.OneOrMore(filePattern)}),
+		Doc:   "Files and directories to [bring back](#logs-and-cores), such as `\"core*\"`",
+		Field: func(p *plan.Program) *[]string { return &p.Collect },
+	},
+	ofProgram[bool]{
+		Name: "observe", Type: boolean, Default: "false", Doc: "[Watch its verbs calls](observe.md), for figures and to explain a stall",
+		Field: func(p *plan.Program) *bool { return &p.Observe },
+	},
+	ofProgram[bool]{
+		Name: "strict", Type: boolean, Default: "false", Doc: "With `observe`: fail it for what [a NIC would not forgive](observe.md#strict)",
+		Field: func(p *plan.Program) *bool { return &p.Strict },
+		Idle:  func(p *plan.Program) string { return unless(p.Observe || !p.Strict, "it needs observe = true") },
 	},
 }}
 
@@ -85,4 +111,39 @@ func environment(v cty.Value) (variables []string, err error) {
 		variables = append(variables, name+"="+value)
 	}
 	return variables, nil
+}
+
+func metricPatterns(v cty.Value) (map[string]string, error) {
+	if !hcleval.IsMapping(v) {
+		return nil, hcleval.Expected(`a map such as { iops = "IOPS=([0-9.]+)" }`, v)
+	}
+	patterns := map[string]string{}
+	for name, element := range v.Elements() {
+		if element.IsNull() {
+			continue
+		}
+		pattern, err := hcleval.NonEmptyText(element)
+		if err == nil {
+			_, err = program.CompileMetric(pattern)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("for %s: %w", name.AsString(), err)
+		}
+		patterns[name.AsString()] = pattern
+	}
+	return patterns, nil
+}
+
+func filePattern(v cty.Value) (string, error) {
+	pattern, err := hcleval.NonEmptyText(v)
+	if err != nil {
+		return "", err
+	}
+	if _, err := path.Match(pattern, ""); err != nil {
+		return "", fmt.Errorf("%q: %w", pattern, err)
+	}
+	if strings.HasPrefix(pattern, "~") {
+		return "", errors.New("~ is not expanded: write the whole path")
+	}
+	return pattern, nil
 }

@@ -31,6 +31,7 @@ var (
 	sampling   = phase{"running", 30 * time.Second}
 	stopping   = phase{"stopping", 30 * time.Second}
 	reporting  = phase{"reporting", 2 * time.Minute}
+	collecting = phase{"collecting files", 30 * time.Minute}
 	releasing  = phase{"releasing", 2 * time.Minute}
 )
 

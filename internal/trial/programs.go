@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/observe"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/program"
 )
 
 // programs is the crew, as it handles the case's programs.
@@ -43,7 +45,7 @@ func (ps programs) endpoint(host int) plan.Endpoint {
 }
 
 // launch starts those whose turn has come.
-func (ps programs) launch(ctx context.Context, s evidence.Samples) error {
+func (ps programs) launch(ctx context.Context, s evidence.Samples, disturbance observe.Disturbance) error {
 	holdsUp := func(i int) bool {
 		first := s.Program(&ps.run.Programs[i])
 		return !first.Ready && first.Exit == nil
@@ -62,7 +64,7 @@ func (ps programs) launch(ctx context.Context, s evidence.Samples) error {
 			if p.Host != host {
 				continue
 			}
-			if err := ps.hosts[host].Launch(ctx, p.Bound); err != nil {
+			if err := ps.hosts[host].Launch(ctx, program.Launch{Program: p.Bound, Disturbance: disturbance}); err != nil {
 				return err
 			}
 		}

@@ -4,7 +4,8 @@
 //	setup.go               the phases up to the start
 //	watch.go, watchdog.go  sample the hosts, and notice a stall
 //	faults.go              starts the faults that wait for programs
-//	programs.go, files.go  ship, start and end the user's programs
+//	programs.go, files.go  ship, start and end the user's programs; collect.go brings files back
+//	inspect.go             reads the ledgers of observed programs that are quiet
 package trial
 
 import (
@@ -21,6 +22,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/figures"
 	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/observe"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/verdict"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -35,6 +37,10 @@ type Hooks struct {
 	// Progress is told of each sample: the time since the start, and the messages and
 	// measured bytes that have been delivered.
 	Progress func(elapsed time.Duration, messages, bytes int64)
+	// Disturbance is what explore does to the observed programs.
+	Disturbance observe.Disturbance
+	// CollectIn makes the directory for the files that programs name. If it is nil, none is brought back.
+	CollectIn func() (string, error)
 }
 
 // Trial is one run of a case. Run makes the whole of it. A caller that judges for
@@ -80,6 +86,9 @@ func (t *Trial) Run(ctx context.Context) result.Run {
 	if err == nil {
 		err = t.Watch(ctx)
 		err = errors.Join(err, t.Gather(regardless))
+		if t.hooks.CollectIn != nil {
+			t.programs.collect(ctx, t.hooks.CollectIn)
+		}
 		err = errors.Join(err, figures.Fill(&outcome.Figures, t.run, t.lab.ModelledSetup))
 	}
 	interrupted := ctx.Err() != nil
@@ -108,7 +117,7 @@ func (t *Trial) LostAtOpening(err error) result.Run {
 
 // Watch follows the traffic until it has finished and fallen silent, or failed.
 func (t *Trial) Watch(ctx context.Context) error {
-	w := watcher{crew: t.crew, programs: t.programs, hooks: t.hooks, start: t.start}
+	w := watcher{crew: t.crew, programs: t.programs, inspector: inspector{crew: t.crew}, hooks: t.hooks, start: t.start}
 	return w.watch(ctx)
 }
 

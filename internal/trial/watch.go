@@ -27,9 +27,10 @@ const (
 // watcher samples the hosts while the traffic runs, and adds what it sees to the evidence.
 type watcher struct {
 	*crew
-	programs programs
-	hooks    Hooks
-	start    time.Duration // on the lab's clock
+	programs  programs
+	inspector inspector
+	hooks     Hooks
+	start     time.Duration // on the lab's clock
 }
 
 func (w *watcher) sample(ctx context.Context) (evidence.Samples, error) {
@@ -59,7 +60,9 @@ func (w *watcher) watch(ctx context.Context) error {
 		return w.measureIdle(ctx)
 	}
 	// One host may have been sampled just before the error that caused another's.
-	_, err = w.sample(ctx)
+	if _, err = w.sample(ctx); err == nil && w.run.ObservedStall == nil && w.inspector.observes() {
+		err = w.inspector.inspect(ctx)
+	}
 	return err
 }
 
@@ -74,7 +77,7 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 		if err := w.cueFaults(ctx, w.run.Last); err != nil {
 			return false, err
 		}
-		if err := w.programs.launch(ctx, w.run.Last); err != nil {
+		if err := w.programs.launch(ctx, w.run.Last, w.hooks.Disturbance); err != nil {
 			return false, err
 		}
 		asked := w.lab.Now()
@@ -83,11 +86,15 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 			return false, err
 		}
 		now := w.lab.Now()
-		w.run.History.Add(now-w.start, w.run.Connections, s)
+		w.run.History.Add(now-w.start, w.run, s)
 		counted := min(now-before, interval+sampleSlack)
 		programsFinished, programFailed := dog.checkPrograms(s, now-w.start, max(0, counted-dog.excuse(s)))
 		finished, w.run.Stalled = dog.check(s, counted)
 		finished, before = finished && programsFinished, now
+		if err := w.inspector.check(ctx); err != nil {
+			return false, err
+		}
+		programFailed = programFailed || w.run.ObservedStall != nil
 		rest = w.restAfter(now-asked, dog.idle)
 		w.tellProgress(now-w.start, s)
 		if w.hooks.Interrupt != nil {

@@ -94,12 +94,14 @@ func (w *watchdog) checkPrograms(s evidence.Samples, elapsed, counted time.Durat
 		if p.Service { // which may be idle, and then need only say so
 			signs = sample.Lines
 		}
+		tells := signs > 0
+		signs += sample.Verbs.Activity
 		if p.Quiet += counted; signs == 0 || signs != w.signs[i] || sample.Exit != nil {
 			p.Quiet = 0
 		}
-		w.signs[i], p.Stalled = signs, p.Quiet >= c.StallAfter
+		w.signs[i], p.Stalled = signs, tells && p.Quiet >= c.StallAfter
 		finished = finished && p.Finished(s)
-		failed = failed || p.Stalled || sample.Exit.Failed()
+		failed = failed || p.Stalled || sample.Exit.Failed() || sample.Verbs.Misused
 	}
 	return finished, failed
 }

@@ -36,7 +36,7 @@ func failedProgram(r *evidence.Run) *result.Failure {
 	if accounts == nil {
 		return nil
 	}
-	return Failuref(msgr.CauseProgramFailed, "%s", strings.Join(accounts, "\n"))
+	return withVerbsError(r, Failuref(msgr.CauseProgramFailed, "%s", strings.Join(accounts, "\n")))
 }
 
 func stalledProgram(r *evidence.Run) *result.Failure {
@@ -54,7 +54,10 @@ func stalledProgram(r *evidence.Run) *result.Failure {
 		f.Cause = msgr.CauseReceiverPaused
 		f.Message += fmt.Sprintf(" %s is paused.", title(r, &r.Programs[paused]))
 	}
-	f.Message += lastLines(r, p)
+	if explained := ObservedStall(r, r.Case.StallAfter); explained != nil {
+		return explained
+	}
+	f.Message += lastLines(r, p) + observedAccount(r)
 	return f
 }
 
@@ -66,13 +69,32 @@ func unfinishedPrograms(r *evidence.Run) (account string) {
 		case p.Finished(s):
 		case !p.Launched:
 			account += fmt.Sprintf("\n%s had not started.", title(r, p))
+		case p.ReadyPort != 0 && !s.Program(p).Ready:
+			account += fmt.Sprintf("\n%s was not ready: it had not listened on port %d%s.%s", title(r, p), p.ReadyPort, orPattern(p.Ready), lastLines(r, p))
 		case p.Ready != "" && !s.Program(p).Ready:
 			account += fmt.Sprintf("\n%s had not printed its ready pattern, %q.%s", title(r, p), p.Ready, lastLines(r, p))
 		default:
 			account += fmt.Sprintf("\n%s had not ended.%s", title(r, p), lastLines(r, p))
 		}
 	}
-	return account
+	return account + observedAccount(r)
+}
+
+func orPattern(ready string) string {
+	if ready == "" {
+		return ""
+	}
+	return fmt.Sprintf(", or had not printed %q", ready)
+}
+
+// uncollected warns of files that a program left, and that were not brought back.
+func uncollected(r *evidence.Run) (warnings []string) {
+	for i := range r.Programs {
+		if p := &r.Programs[i]; len(p.Uncollected) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s left files that were not collected: %s.", title(r, p), strings.Join(p.Uncollected, "; ")))
+		}
+	}
+	return warnings
 }
 
 func title(r *evidence.Run, p *evidence.Program) string {

@@ -30,7 +30,7 @@ func Judge(r *evidence.Run, run *result.Run) {
 	expected := run.Failure != nil && slices.Contains(r.Case.ExpectFailure, run.Failure.Cause)
 	if run.Failure == nil || expected {
 		// An expected failure proves nothing if the fault behind it was not there.
-		if f := cmp.Or(unfiredFault(r), failedAssertions(r, &run.Figures)); f != nil {
+		if f := cmp.Or(unfiredFault(r), unhitCall(r), failedAssertions(r, &run.Figures)); f != nil {
 			run.Failure, expected = f, slices.Contains(r.Case.ExpectFailure, f.Cause)
 		}
 	}
@@ -45,6 +45,7 @@ func Judge(r *evidence.Run, run *result.Run) {
 		run.Status = result.Fail
 		run.Failure = Missing(r.Case)
 	}
+	run.Warnings = slices.Concat(run.Warnings, observerWarnings(r), uncollected(r))
 	if run.Failure == nil || run.Failure.Cause != msgr.CauseFaultNotApplied {
 		run.Warnings = append(run.Warnings, missedFaults(r)...)
 	}
@@ -70,7 +71,7 @@ func expectation(c *plan.Case) string {
 // order in which they compete.
 func Cause(r *evidence.Run) *result.Failure {
 	return cmp.Or(r.Imposed, failedFault(r), overrun(r), firstTrouble(r, false), firstTrouble(r, true),
-		failedProgram(r), stall(r), stalledProgram(r), timeout(r))
+		misuse(r), failedProgram(r), stall(r), r.ObservedStall, stalledProgram(r), timeout(r))
 }
 
 // Failuref makes a failure with a formatted message.

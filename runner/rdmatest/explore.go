@@ -8,8 +8,10 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
+	"github.com/rdmactl/rdmactl/internal/explore"
 	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner"
+	"github.com/rdmactl/rdmactl/spec"
 )
 
 const defaultSchedules = 100
@@ -22,14 +24,19 @@ func Schedules(n int) Option { return func(a *application) { a.schedules = n } }
 func Replay(schedule string) Option { return func(a *application) { a.replay = schedule } }
 
 // Explore runs a spec on the simulator under many schedules: see runner.Explore.
+// With OnLab it explores observed programs on a real lab, with 20 schedules by default.
 // It fails the current Ginkgo spec if the spec cannot be run.
 //
 //	Expect(rdmatest.Explore(ctx, rdmatest.File("incast.hcl")).Err()).To(Succeed())
 func Explore(ctx context.Context, options ...Option) Explorations {
 	ginkgo.GinkgoHelper()
 	plan, a := load(append([]Option{OnLab("sim")}, options...))
+	usual := defaultSchedules
+	if plan.Lab.Kind != spec.LabSim {
+		usual = explore.UsualOnRealLabs
+	}
 	o := runner.ExploreOptions{
-		Schedules: cmp.Or(a.schedules, defaultSchedules), Replay: a.replay,
+		Schedules: cmp.Or(a.schedules, usual), Replay: a.replay,
 		Seed: a.runner.Seed, Wrapper: a.runner.Wrapper,
 	}
 	if a.replay != "" {

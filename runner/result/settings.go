@@ -103,4 +103,7 @@ type FaultSettings struct {
 	Ratio         float64  `json:"ratio,omitempty"`
 	Start         []string `json:"start,omitempty"`
 	Stop          []string `json:"stop,omitempty"`
+	Call          string   `json:"call,omitempty"`
+	Nth           int64    `json:"nth,omitempty"`
+	Program       string   `json:"program,omitempty"`
 }

@@ -44,7 +44,7 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	s := f.newRecorder(cmd, unstarted.Lab.Simulated)
 	options := runner.Options{
-		Seed: f.seed, Log: s, OnStart: s.start, OnProgress: s.progress, OnCase: s.endCase,
+		Seed: f.seed, Log: s, OnStart: s.start, OnProgress: s.progress, OnCase: s.endCase, CollectIn: s.filesDir,
 		Rerun: func(name string, seed uint64) string {
 			return f.commandLine("apply", "-target", name, "-seed", strconv.FormatUint(seed, 10))
 		},

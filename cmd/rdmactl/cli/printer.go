@@ -5,9 +5,8 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/term"
-
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/rdmactl/rdmactl/internal/report"
 	"github.com/rdmactl/rdmactl/internal/termtext"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -128,6 +129,14 @@ func (s *recorder) checkpoint(r *result.Result) {
 	if len(r.Cases) > manyCases {
 		s.nextSave = time.Now().Add(patience * time.Since(began))
 	}
+}
+
+// filesDir is where the files that programs leave are kept with the run.
+func (s *recorder) filesDir() (string, error) {
+	if s.number == 0 {
+		return "", fmt.Errorf("this run is not kept; set %s to a directory that can be written", store.EnvDir)
+	}
+	return filepath.Join(filepath.Dir(s.kept.Path(s.number)), "files"), nil
 }
 
 func (s *recorder) keep(r *result.Result) error {

@@ -1,0 +1,49 @@
+package program
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+)
+
+// metricPatterns find metrics in lines of plain text, by name. Each has one group, which is the number.
+type metricPatterns map[string]*regexp.Regexp
+
+// CompileMetric checks one of them.
+func CompileMetric(pattern string) (*regexp.Regexp, error) {
+	compiled, err := regexp.Compile(pattern)
+	if err == nil && compiled.NumSubexp() != 1 {
+		err = fmt.Errorf("it needs exactly one group in parentheses, around the number, and has %d. (?:...) groups without counting", compiled.NumSubexp())
+	}
+	return compiled, err
+}
+
+// watchFor sets up the patterns. A metric is null until its pattern matches.
+func (o *output) watchFor(patterns map[string]string) (err error) {
+	o.patterns = metricPatterns{}
+	for name, pattern := range patterns {
+		if o.patterns[name], err = CompileMetric(pattern); err != nil {
+			return fmt.Errorf("metric %q: %w", name, err)
+		}
+		o.setMetric(name, nil)
+	}
+	return nil
+}
+
+// matchMetrics makes a metric null if what its group matches is not one plain number, such as "1,234".
+func (o *output) matchMetrics(line []byte) {
+	for name, pattern := range o.patterns {
+		match := pattern.FindSubmatch(line)
+		if match == nil {
+			continue
+		}
+		value, err := strconv.ParseFloat(string(bytes.TrimSpace(match[1])), 64)
+		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+			o.setMetric(name, nil)
+		} else {
+			o.setMetric(name, &value)
+		}
+	}
+}
