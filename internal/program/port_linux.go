@@ -44,7 +44,7 @@ const (
 	attrPID     = 28
 	attrCMIDs   = 30
 	attrSource  = 33
-	cmListening = 9
+	cmListening = 8
 )
 
 // listensOnCM reads what `rdma resource show cm_id` does.
