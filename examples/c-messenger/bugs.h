@@ -12,7 +12,7 @@ enum bug {
 	SOLICITED_ONLY,     // the CQ is armed for solicited messages, and none is
 	SMALL_CQ,           // the CQ is smaller than the window
 	NEVER_SIGNALS,      // the client asks for no completion
-	QUITS_EARLY,        // the server miscounts, and leaves half way
+	QUITS_EARLY,        // the server hangs up half way
 	LAST_BATCH_KEPT,    // the server leaves without returning the last credits
 	WRONG_KEY,          // a send names a region that does not exist
 	SHORT_RECEIVE,      // a receive is smaller than a message

@@ -112,12 +112,13 @@ static void store(unsigned number) {
 }
 
 static void run_server(void) {
-	const unsigned last = has(QUITS_EARLY) ? MESSAGES / 2 : MESSAGES;
-	for (unsigned taken = 0, owed = 0; taken < last || completed < posted;) {
+	for (unsigned taken = 0, owed = 0; taken < MESSAGES || completed < posted;) {
 		struct ibv_wc wc = next_completion();
 		if (wc.opcode == IBV_WC_RECV) {
 			check(number_in(&wc) == ++taken, "a message is out of order");
 			store(taken);
+			if (has(QUITS_EARLY) && taken == MESSAGES / 2)
+				return;
 			if (!has(MISSED_REPOST) || taken % 5)
 				post_receive(wc.wr_id);
 			owed++;

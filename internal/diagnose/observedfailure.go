@@ -83,8 +83,11 @@ func connectionError(p *party) *Diagnosis {
 		if p.Flushed == 0 || p.Disconnected {
 			return nil // a program that disconnects asks for its flushes
 		}
-		d := diagnosis(msgr.CauseWorkRequestError, "The queue pair of %s is in the error state: %s flushed, and none failed by itself.%s",
+		d := diagnosis(msgr.CauseWorkRequestError, "The queue pair of %s is in the error state: %s flushed, and it has polled no other error.%s",
 			p.Name, were(p.Flushed, "request"), raised(p))
+		if p.inFlight() > 0 {
+			d.Message += fmt.Sprintf(" It had %s in flight. If one failed, its error may wait in the CQ behind the flush.", count(p.inFlight(), "send"))
+		}
 		d.echo = 1
 		return d
 	case verbs.RNRRetryExceeded:

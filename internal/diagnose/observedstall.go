@@ -88,7 +88,11 @@ func rank(later bool) int {
 func nobodyWillAct(programs []Program, all []*party, isQuiet func(*Program) bool) bool {
 	waiting := map[*Program]bool{}
 	connected := map[*Program]bool{}
+	hungUp := map[*Program]bool{} // it is blocked, with a connection that it has closed
 	for _, p := range all {
+		if process := p.process(); p.gone() && p.peer != nil && !process.Gone {
+			hungUp[p.Program] = isQuiet(p.Program) && !process.Runs && !process.Busy && p.cq(p.RecvCQ).Poller != observe.Napping
+		}
 		if p.gone() || p.Transport != observe.UD && p.Peer.Number == 0 {
 			continue
 		}
@@ -99,7 +103,7 @@ func nobodyWillAct(programs []Program, all []*party, isQuiet func(*Program) bool
 	}
 	for i := range programs {
 		p := &programs[i]
-		if bystander := p.Service && !connected[p]; !p.Ended && !bystander && (!waiting[p] || !isQuiet(p)) {
+		if bystander := (p.Service || hungUp[p]) && !connected[p]; !p.Ended && !bystander && (!waiting[p] || !isQuiet(p)) {
 			return false
 		}
 	}

@@ -25,7 +25,7 @@ var _ = Describe("The messenger", Ordered, ContinueOnFailure, func() {
 		{"SMALL_CQ", msgr.CauseCQOverrun, "A CQ of server"},
 		{"UNSIGNALLED_CREDITS", msgr.CauseUnsignalledQueue, "server posted to a send queue of 12"},
 		{"LAST_BATCH_KEPT", msgr.CausePeerUnreachable, "waits for server, which has"},
-		{"WRONG_KEY", msgr.CauseWorkRequestError, "A request of client failed"},
+		{"WRONG_KEY", msgr.CauseWorkRequestError, "A request of client failed|queue pair of client is in the error state"},
 		{"DEADLOCK", msgr.CauseReceiverPaused, "server has stopped polling: it has taken 39 messages"},
 		{"REUSED_BUFFER", msgr.CauseVerbsMisuse, "client changed a buffer of 1024 bytes"},
 	})
