@@ -27,7 +27,11 @@ static void in_child(void) {
 }
 
 // The ledger is mapped as the process starts, since a daemon may give up its rights later.
-__attribute__((constructor)) static void map_ledger(void) {
+// Another library's constructor may open a device even earlier, and then that maps it.
+__attribute__((constructor)) void map_ledger(void) {
+	static bool tried;
+	if (__atomic_test_and_set(&tried, __ATOMIC_RELAXED))
+		return;
 	int saved = errno;
 	const char *path = getenv("RDMACTL_LEDGER");
 	int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
@@ -64,6 +68,7 @@ struct thread_entry *add_thread(void) {
 	this_thread = taken ? &ledger->threads[taken - 1] : &unread;
 	this_thread->tid = syscall(SYS_gettid);
 	PUBLISH(this_thread->pid, getpid());
+	note_modules(); // a forked child may use what its parent made, and make nothing
 	return this_thread;
 }
 
@@ -93,7 +98,9 @@ static int note_module(struct dl_phdr_info *info, size_t size, void *listing) {
 // note_modules lists where the code is loaded, so that a site has a name even after the process is gone.
 void note_modules(void) {
 	bool listing = false;
+	lock(&objects_lock); // so that no fork copies the loader's own lock while it is held
 	dl_iterate_phdr(note_module, &listing);
+	unlock(&objects_lock);
 }
 
 static void describe(struct incident *i, word what, struct site site, word qp_number, word value, word limit) {
@@ -108,7 +115,7 @@ static void describe(struct incident *i, word what, struct site site, word qp_nu
 
 // note_misuse keeps the first, since the others may follow from it.
 void note_misuse(enum misuse what, struct site site, word qp_number, word value, word limit) {
-	if (!__atomic_exchange_n(&ledger->misuse.claimed, 1, __ATOMIC_RELAXED))
+	if (!misses_completions() && !__atomic_exchange_n(&ledger->misuse.claimed, 1, __ATOMIC_RELAXED))
 		describe(&ledger->misuse, what, site, qp_number, value, limit);
 }
 

@@ -58,17 +58,29 @@ EARLY static void *next_lookup(void **cache, const char *name) {
 
 #define NEXT(name) ({ static void *cache; (__typeof__(&name))next_lookup(&cache, #name); })
 
+// defined_after finds the function that the program would have called. A user's own preloaded
+// one has no version, so dlvsym passes it by. dlsym finds it, but before glibc 2.36 it
+// gives the oldest version where there are several.
+static void *defined_after(void *library, const char *name, const char *version) {
+	void *first = NEXT(dlsym)(library, name), *exact = NEXT(dlvsym)(library, name, version);
+	Dl_info of_first, of_exact;
+	bool one_file = first && exact && dladdr(first, &of_first) && dladdr(exact, &of_exact) && of_first.dli_fbase == of_exact.dli_fbase;
+	return one_file ? exact : first;
+}
+
 // real_function also looks in a library that was opened privately.
 void *real_function(void **cache, const char *name, const char *version) {
 	void *found = LOAD(*cache);
 	if (found)
 		return found;
 	int saved = errno;
-	if (!(found = NEXT(dlvsym)(RTLD_NEXT, name, version))) {
+	if (!(found = defined_after(RTLD_NEXT, name, version))) {
 		// The handle is kept, so that the library stays where the cache says it is.
 		void *library = dlopen(name[0] == 'i' ? "libibverbs.so.1" : "libmlx5.so.1", RTLD_LAZY | RTLD_NOLOAD);
-		found = library ? NEXT(dlvsym)(library, name, version) : NULL;
+		found = library ? defined_after(library, name, version) : NULL;
 	}
+	if (found)
+		dlerror(); // a search that failed on the way is not the program's error
 	errno = saved;
 	STORE(*cache, found);
 	return found;
@@ -103,7 +115,6 @@ static void *instead(const struct replaced *r, void *found) {
 	void *real = NULL;
 	if (!found || !real_function(&real, r->name, r->version))
 		return found == r->function ? NULL : found;
-	dlerror(); // the search may have left an error, and the program's own lookup worked
 	return found == real ? r->function : found;
 }
 

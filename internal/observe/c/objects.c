@@ -75,6 +75,14 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq
 	return public;
 }
 
+EXPORT int ibv_resize_cq(struct ibv_cq *public, int size) {
+	int error = REAL(ibv_resize_cq, "IBVERBS_1.1")(public, size);
+	struct cq *cq = find(public);
+	if (cq)
+		cq->entry->size = public->cqe;
+	return error;
+}
+
 EXPORT int ibv_destroy_cq(struct ibv_cq *public) {
 	struct cq *cq = take((word) public);
 	if (!cq)
@@ -117,6 +125,18 @@ static struct ibv_srq *create_srq_ex(struct ibv_context *context, struct ibv_srq
 	return public;
 }
 
+EXPORT int ibv_modify_srq(struct ibv_srq *public, struct ibv_srq_attr *attributes, int mask) {
+	uint32_t asked = attributes->max_wr;
+	int error = REAL(ibv_modify_srq, "IBVERBS_1.1")(public, attributes, mask);
+	struct srq *srq = !error && mask & IBV_SRQ_MAX_WR ? find(public) : NULL;
+	if (srq) {
+		srq->receiver.entry->asked = asked;
+		if (strict())
+			attributes->max_wr = asked;
+	}
+	return error;
+}
+
 EXPORT int ibv_destroy_srq(struct ibv_srq *public) {
 	struct srq *srq = take((word) public);
 	if (!srq)
@@ -133,6 +153,7 @@ EXPORT int ibv_destroy_srq(struct ibv_srq *public) {
 
 EXPORT struct ibv_context *ibv_open_device(struct ibv_device *device) {
 	static word opened;
+	map_ledger();
 	struct ibv_context *context = CREATE(OPEN_DEVICE, REAL(ibv_open_device, "IBVERBS_1.1")(device));
 	struct device *d = ledger && context ? adopt((word)context, calloc(1, sizeof *d)) : NULL;
 	if (!d)

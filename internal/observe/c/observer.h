@@ -150,6 +150,7 @@ struct qp {
 
 extern struct ledger *ledger; // NULL if no agent watches
 extern __thread struct thread_entry *this_thread __attribute__((tls_model("initial-exec")));
+void map_ledger(void);
 struct thread_entry *add_thread(void);
 word claim_entry(word *count, word limit, enum gap gap);
 void note_gap(enum gap gap);
@@ -159,6 +160,9 @@ void note_refusal(enum call call, struct site site, word qp_number, int error);
 
 static inline struct thread_entry *self(void) { return this_thread ? this_thread : add_thread(); }
 static inline bool strict(void) { return ledger->orders.strict; }
+
+// misses_completions reports whether requests may seem to stay in flight for ever.
+static inline bool misses_completions(void) { return LOAD(ledger->gaps) & (TOO_MANY_QUEUES | UNKNOWN_QUEUE | DIRECT_ACCESS | OUT_OF_MEMORY); }
 
 // note_call adds to the thread's last calls. A loop of one call takes one place.
 static inline void note_call(struct thread_entry *t, enum call call, struct site site, bool failed_or_empty) {
@@ -196,8 +200,12 @@ static inline word home_of(word key) { return key * 0x9e3779b97f4a7c15 >> (64 - 
 static inline void *find_key(word key) {
 	for (word at = home_of(key);; at = (at + 1) % (1 << TABLE_BITS)) {
 		word found = __atomic_load_n(&table[at].key, __ATOMIC_ACQUIRE);
-		if (found == key || !found)
-			return found ? __atomic_load_n(&table[at].record, __ATOMIC_ACQUIRE) : NULL;
+		if (!found)
+			return NULL;
+		if (found == key) {
+			void *record = __atomic_load_n(&table[at].record, __ATOMIC_ACQUIRE);
+			return LOAD(table[at].key) == key ? record : NULL; // another may have taken a forgotten key's slot
+		}
 	}
 }
 

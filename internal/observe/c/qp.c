@@ -52,9 +52,9 @@ static void grant_only(const struct qp *qp, struct ibv_qp_cap *granted) {
 
 static struct qp *watch_qp(struct ibv_qp *public, struct ibv_qp_cap asked, bool signals_all) {
 	struct device *d = public ? find(public->context) : NULL;
-	if (!d)
+	if (!ledger || !public)
 		return NULL;
-	if (public->qp_type != IBV_QPT_RC && public->qp_type != IBV_QPT_UC && public->qp_type != IBV_QPT_UD) {
+	if (!d || (public->qp_type != IBV_QPT_RC && public->qp_type != IBV_QPT_UC && public->qp_type != IBV_QPT_UD)) {
 		note_gap(UNKNOWN_QUEUE);
 		return NULL;
 	}
@@ -80,7 +80,10 @@ static struct qp *watch_qp(struct ibv_qp *public, struct ibv_qp_cap asked, bool 
 	if (qp->srq && __atomic_exchange_n(&qp->srq->feeds, e->recv_cq, __ATOMIC_RELAXED) != e->recv_cq)
 		add_demand(public->recv_cq, qp->receiver->entry->asked);
 
-	remember((word) public, qp);
+	if (!remember((word) public, qp)) {
+		free(qp);
+		return NULL;
+	}
 	remember(qp_key(d, public->qp_num), qp);
 	list(qp);
 	start_breaker();

@@ -65,7 +65,7 @@ int post_recv(struct ibv_qp *public, struct ibv_recv_wr *first, struct ibv_recv_
 	int error = must_fail(POST_RECV) ? ENOMEM : qp->device->real.post_recv(public, first, &stopped);
 	if (error || !has_failed(qp->entry)) // a program may drain a failed queue with one more request
 		after_post(&qp->own, error, stopped, CALLER, public->qp_num);
-	if (error && refused)
+	if (refused && (error || stopped != first))
 		*refused = stopped;
 	return note_outcome(POST_RECV, CALLER, public->qp_num, error);
 }
@@ -78,7 +78,7 @@ int post_srq_recv(struct ibv_srq *public, struct ibv_recv_wr *first, struct ibv_
 	before_post(&srq->receiver, first);
 	int error = must_fail(POST_SRQ_RECV) ? ENOMEM : srq->device->real.post_srq_recv(public, first, &stopped);
 	after_post(&srq->receiver, error, stopped, CALLER, 0);
-	if (error && refused)
+	if (refused && (error || stopped != first))
 		*refused = stopped;
 	return note_outcome(POST_SRQ_RECV, CALLER, 0, error);
 }

@@ -11,11 +11,16 @@ static inline void begin_post(struct qp *qp, struct site site) {
 	qp->signals = false;
 }
 
+// is_flushing reports that no request will succeed again, so that none need be kept.
+static inline bool is_flushing(const struct qp *qp) { return LOAD(qp->entry->flushed) && qp->entry->transport == IBV_QPT_RC; }
+
 // end_request queues the latest request if it is signalled, now that its length is known.
 static inline void end_request(struct qp *qp) {
 	if (!qp->signals)
 		return;
 	qp->signals = false;
+	if (is_flushing(qp))
+		return;
 	word now = now_ns();
 	lock(&qp->pending);
 	struct signal *s = PUSH(&qp->signals_due, struct signal);
@@ -46,7 +51,7 @@ static void keep_buffer(struct qp *qp, word address, word length, word key) {
 
 static inline void add_piece(struct qp *qp, word address, word length, word key) {
 	*(qp->fetches ? &qp->tally.bytes_fetched : &qp->tally.bytes_out) += length;
-	if (strict() && !qp->inlines && length)
+	if (strict() && !qp->inlines && length && !is_flushing(qp))
 		keep_buffer(qp, address, length, key);
 }
 
@@ -133,12 +138,10 @@ int post_send(struct ibv_qp *public, struct ibv_send_wr *first, struct ibv_send_
 
 	struct ibv_send_wr *stopped = first;
 	int error = must_fail(POST_SEND) ? ENOMEM : qp->device->real.post_send(public, first, &stopped);
-	if (error) {
-		// rxe names no request if it took them all, and then failed to tell the kernel.
+	if (error) // rxe names no request if it took them all, and then failed to tell the kernel
 		take_back(qp, accepted(qp, first, stopped ? stopped : first));
-		if (refused)
-			*refused = stopped;
-	}
+	if (refused && (error || stopped != first))
+		*refused = stopped;
 	return end_post(qp, error);
 }
 

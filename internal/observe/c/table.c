@@ -1,5 +1,5 @@
 // A hash table that is read without a lock. A key stays in its slot when it is forgotten,
-// so that a search goes on past it, until another key takes the slot.
+// so that a search goes on past it, until another key takes the slot or none lies beyond it.
 #include "observer.h"
 
 struct slot table[1 << TABLE_BITS];
@@ -30,7 +30,13 @@ bool remember(word key, void *record) {
 
 // forget needs objects_lock.
 void forget(word key) {
-	for (word at = home_of(key); table[at].key; at = (at + 1) % (1 << TABLE_BITS))
+	word at = home_of(key);
+	for (; table[at].key; at = (at + 1) % (1 << TABLE_BITS))
 		if (table[at].key == key)
 			PUBLISH(table[at].record, NULL);
+	// Without this, a program that registers a region for each message would fill the table.
+	for (at = (at - 1) % (1 << TABLE_BITS); table[at].key && !table[at].record; at = (at - 1) % (1 << TABLE_BITS)) {
+		PUBLISH(table[at].key, 0);
+		slots_used--;
+	}
 }
