@@ -106,11 +106,12 @@ linters:
             - *language
             - *result
             - *agent
-            - &workload "!**/internal/{fault,keeper,latency,pattern,program,timeline,traffic}/**"
+            - &workload "!**/internal/{fault,keeper,latency,observe,pattern,program,timeline,traffic}/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/fault
             - pkg: github.com/rdmactl/rdmactl/internal/keeper
             - pkg: github.com/rdmactl/rdmactl/internal/latency
+            - pkg: github.com/rdmactl/rdmactl/internal/observe
             - pkg: github.com/rdmactl/rdmactl/internal/pattern
             - pkg: github.com/rdmactl/rdmactl/internal/program
             - pkg: github.com/rdmactl/rdmactl/internal/timeline

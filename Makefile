@@ -20,7 +20,7 @@ RACE_WITH_DEVICES := ./fixtures/programs ./fixtures/internal/nulldev ./msgr/verb
 # These take minutes under the detector. They have it only in test-long.
 SLOW_TO_RACE := ./fixtures/bugs ./fixtures/cli
 
-.PHONY: build deps test test-quick test-race test-vm test-rxe test-long test-full lint cross bench
+.PHONY: build deps test test-quick test-race test-vm test-rxe test-long test-full lint lint-c cross observer bench
 
 build:
 	go build -o bin/rdmactl ./cmd/rdmactl
@@ -56,8 +56,12 @@ test-long: deps build
 	$(ONE_BY_ONE) -tags full -run Full $(call tagged,full)
 	$(ONE_BY_ONE) -tags rxe,full $(IN_GUEST) -run 'Full.*RXE|RXE.*Full' $(call tagged,rxe && full)
 
-lint: $(LINT)
+lint: $(LINT) lint-c
 	for module in $(MODULES); do (cd $$module && go vet -tags rxe,vm,full ./... && '$(CURDIR)/$(LINT)' run ./...) || exit; done
+
+lint-c: deps
+	cppcheck --quiet --error-exitcode=1 --enable=warning,portability,performance --inline-suppr --std=c11 --library=posix,gnu \
+		-DSOURCE_DIGEST='""' $(shell find internal/observe/c examples -name '*.c')
 
 $(LINT):
 	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -65,6 +69,11 @@ $(LINT):
 
 cross:
 	for os in linux darwin; do CGO_ENABLED=0 GOOS=$$os GOARCH=arm64 go build -o /dev/null ./cmd/rdmactl || exit; done
+
+# The built libraries are committed, so that go install needs no C compiler.
+observer:
+	scripts/install-deps observer
+	go generate ./internal/observe
 
 bench: deps
 	go run ./fixtures/bench $(BENCH)

@@ -113,9 +113,11 @@ EARLY static const struct replaced *replacement(const char *name) {
 // instead gives this library's function in place of the real one, and none where there is no real one.
 static void *instead(const struct replaced *r, void *found) {
 	void *real = NULL;
-	if (!found || !real_function(&real, r->name, r->version))
-		return found == r->function ? NULL : found;
-	return found == real ? r->function : found;
+	if (found && !real_function(&real, r->name, r->version) && found == r->function) {
+		NEXT(dlsym)(RTLD_NEXT, r->name); // it fails, and so gives dlerror something to say
+		return NULL;
+	}
+	return found && found == real ? r->function : found;
 }
 
 // The real functions see who calls them, for RTLD_NEXT. So each must be a tail call.

@@ -173,36 +173,36 @@ static int wr_complete(struct ibv_qp_ex *public) {
 	return end_post(qp, error);
 }
 
-#define UNWRAP(...) __VA_ARGS__
+#define QP struct ibv_qp_ex *public
 
 // STEP defines a call that does something to the ledger, and is then passed on.
 #define STEP(name, parameters, arguments, accounting) \
-	static void name(struct ibv_qp_ex *public UNWRAP parameters) { \
+	static void name parameters { \
 		struct qp *qp = find(public); \
 		accounting; \
-		qp->real.name(public UNWRAP arguments); \
+		qp->real.name arguments; \
 	}
 
 // Here only the call that gives the data makes a request inline.
 #define REQUEST(name, effect, parameters, arguments) STEP(name, parameters, arguments, begin_request(qp, effect, public->wr_flags & ~IBV_SEND_INLINE))
 
-REQUEST(wr_send, MESSAGE, (), ())
-REQUEST(wr_send_imm, MESSAGE, (, __be32 imm), (, imm))
-REQUEST(wr_send_inv, MESSAGE, (, uint32_t key), (, key))
-REQUEST(wr_rdma_write, WRITE, (, uint32_t key, uint64_t address), (, key, address))
-REQUEST(wr_rdma_write_imm, MESSAGE, (, uint32_t key, uint64_t address, __be32 imm), (, key, address, imm))
-REQUEST(wr_rdma_read, FETCH, (, uint32_t key, uint64_t address), (, key, address))
-REQUEST(wr_atomic_fetch_add, FETCH, (, uint32_t key, uint64_t address, uint64_t add), (, key, address, add))
-REQUEST(wr_atomic_cmp_swp, FETCH, (, uint32_t key, uint64_t address, uint64_t compare, uint64_t swap), (, key, address, compare, swap))
-REQUEST(wr_local_inv, WRITE, (, uint32_t key), (, key))
-REQUEST(wr_bind_mw, WRITE, (, struct ibv_mw *window, uint32_t key, const struct ibv_mw_bind_info *info), (, window, key, info))
+REQUEST(wr_send, MESSAGE, (QP), (public))
+REQUEST(wr_send_imm, MESSAGE, (QP, __be32 imm), (public, imm))
+REQUEST(wr_send_inv, MESSAGE, (QP, uint32_t key), (public, key))
+REQUEST(wr_rdma_write, WRITE, (QP, uint32_t key, uint64_t address), (public, key, address))
+REQUEST(wr_rdma_write_imm, MESSAGE, (QP, uint32_t key, uint64_t address, __be32 imm), (public, key, address, imm))
+REQUEST(wr_rdma_read, FETCH, (QP, uint32_t key, uint64_t address), (public, key, address))
+REQUEST(wr_atomic_fetch_add, FETCH, (QP, uint32_t key, uint64_t address, uint64_t add), (public, key, address, add))
+REQUEST(wr_atomic_cmp_swp, FETCH, (QP, uint32_t key, uint64_t address, uint64_t compare, uint64_t swap), (public, key, address, compare, swap))
+REQUEST(wr_local_inv, WRITE, (QP, uint32_t key), (public, key))
+REQUEST(wr_bind_mw, WRITE, (QP, struct ibv_mw *window, uint32_t key, const struct ibv_mw_bind_info *info), (public, window, key, info))
 
-STEP(wr_set_ud_addr, (, struct ibv_ah *ah, uint32_t number, uint32_t qkey), (, ah, number, qkey), note_destination(qp, ah, number))
-STEP(wr_set_sge, (, uint32_t key, uint64_t address, uint32_t length), (, key, address, length), add_piece(qp, address, length, key))
-STEP(wr_set_inline_data, (, void *data, size_t length), (, data, length), qp->tally.bytes_out += length)
-STEP(wr_set_sge_list, (, size_t count, const struct ibv_sge *list), (, count, list),
+STEP(wr_set_ud_addr, (QP, struct ibv_ah *ah, uint32_t number, uint32_t qkey), (public, ah, number, qkey), note_destination(qp, ah, number))
+STEP(wr_set_sge, (QP, uint32_t key, uint64_t address, uint32_t length), (public, key, address, length), add_piece(qp, address, length, key))
+STEP(wr_set_inline_data, (QP, void *data, size_t length), (public, data, length), qp->tally.bytes_out += length)
+STEP(wr_set_sge_list, (QP, size_t count, const struct ibv_sge *list), (public, count, list),
 	for (size_t i = 0; i < count; i++) add_piece(qp, list[i].addr, list[i].length, list[i].lkey))
-STEP(wr_set_inline_data_list, (, size_t count, const struct ibv_data_buf *list), (, count, list),
+STEP(wr_set_inline_data_list, (QP, size_t count, const struct ibv_data_buf *list), (public, count, list),
 	for (size_t i = 0; i < count; i++) qp->tally.bytes_out += list[i].length)
 
 void hook_extended_posts(struct qp *qp) {
