@@ -18,7 +18,8 @@ sed -n 's/^REPLACED(\(.*\), "\(.*\)")$/\2 \1/p' replaced.h |
   awk '{ names[$1] = names[$1] " " $2 ";" } END { for (v in names) print v " { global:" names[v] " };" }' | sort >"$work/versions"
 
 # The headers of libibverbs are the same for every processor. libgcc has the atomic operations of arm64.
+# A vector register that copies counts just after they were written stalls the processor.
 "$cc" -std=gnu11 -O2 -flto -Wall -Wextra -Werror -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-omit-frame-pointer \
-  -fno-stack-protector -U_FORTIFY_SOURCE -idirafter /usr/include -DSOURCE_DIGEST="\"$(cat ./* | sha256sum | cut -c1-64)\"" \
+  -mgeneral-regs-only -fno-stack-protector -U_FORTIFY_SOURCE -idirafter /usr/include -DSOURCE_DIGEST="\"$(cat ./* | sha256sum | cut -c1-64)\"" \
   -shared -nostdlib -Wl,--version-script="$work/versions",-Bsymbolic-functions,--build-id=none,--no-as-needed \
   "$@" ./*.c "$work"/lib*.so.* -lgcc -o "$output"

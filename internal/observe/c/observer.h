@@ -24,6 +24,9 @@
 #undef ibv_reg_mr_iova
 
 #define EXPORT __attribute__((visibility("default")))
+// These keep the path of an unsignalled post short and straight.
+#define HOT static inline __attribute__((always_inline))
+#define RARE __attribute__((cold, noinline))
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELAXED)
 #define PUBLISH(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
@@ -33,7 +36,7 @@
 typedef bool spinlock;
 
 static inline void lock(spinlock *held) {
-	while (__atomic_test_and_set(held, __ATOMIC_ACQUIRE))
+	while (__builtin_expect(__atomic_test_and_set(held, __ATOMIC_ACQUIRE), false))
 		sched_yield();
 }
 
@@ -47,11 +50,11 @@ static inline word now_ns(void) {
 
 // CALLER is the site that called the function which uses it. It follows the caller's
 // frame pointer only if that points just above this frame, where the stack is sure to be.
-#define CALLER site_of(__builtin_frame_address(0))
+#define CALLER site_of(__builtin_frame_address(0), __builtin_dwarf_cfa())
 
-static inline struct site site_of(const word *frame) {
-	word above = frame[0] - (word)frame;
-	return (struct site){frame[1], above && above <= 256 && above % 8 == 0 ? ((const word *)frame[0])[1] : 0};
+static inline struct site site_of(const word *frame, const void *frame_top) {
+	word above = frame[0] - (word)frame_top;
+	return (struct site){frame[1], above <= 256 && above % 8 == 0 ? ((const word *)frame[0])[1] : 0};
 }
 
 // queue.c: a queue of equal items that grows.
@@ -151,12 +154,12 @@ struct qp {
 extern struct ledger *ledger; // NULL if no agent watches
 extern __thread struct thread_entry *this_thread __attribute__((tls_model("initial-exec")));
 void map_ledger(void);
-struct thread_entry *add_thread(void);
+RARE struct thread_entry *add_thread(void);
 word claim_entry(word *count, word limit, enum gap gap);
-void note_gap(enum gap gap);
+RARE void note_gap(enum gap gap);
 void note_modules(void);
 void note_misuse(enum misuse what, struct site site, word qp_number, word value, word limit);
-void note_refusal(enum call call, struct site site, word qp_number, int error);
+RARE void note_refusal(enum call call, struct site site, word qp_number, int error);
 
 static inline struct thread_entry *self(void) { return this_thread ? this_thread : add_thread(); }
 static inline bool strict(void) { return ledger->orders.strict; }
@@ -165,7 +168,7 @@ static inline bool strict(void) { return ledger->orders.strict; }
 static inline bool misses_completions(void) { return LOAD(ledger->gaps) & (TOO_MANY_QUEUES | UNKNOWN_QUEUE | DIRECT_ACCESS | OUT_OF_MEMORY); }
 
 // note_call adds to the thread's last calls. A loop of one call takes one place.
-static inline void note_call(struct thread_entry *t, enum call call, struct site site, bool failed_or_empty) {
+HOT void note_call(struct thread_entry *t, enum call call, struct site site, bool failed_or_empty) {
 	struct last_call *last = &t->last[(t->calls - 1) % LAST_CALLS];
 	if (last->site.at == site.at && last->site.outer == site.outer && last->call == call && last->failed_or_empty == failed_or_empty) {
 		last->repeats++;
@@ -176,7 +179,7 @@ static inline void note_call(struct thread_entry *t, enum call call, struct site
 
 // note_outcome is note_call for a call that returns an error number. A refusal is
 // forgotten once the same call works, since the program has then got round it.
-static inline int note_outcome(enum call call, struct site site, word qp_number, int error) {
+HOT int note_outcome(enum call call, struct site site, word qp_number, int error) {
 	note_call(self(), call, site, error);
 	if (error)
 		note_refusal(call, site, qp_number, error);
@@ -200,12 +203,12 @@ static inline word home_of(word key) { return key * 0x9e3779b97f4a7c15 >> (64 - 
 static inline void *find_key(word key) {
 	for (word at = home_of(key);; at = (at + 1) % (1 << TABLE_BITS)) {
 		word found = __atomic_load_n(&table[at].key, __ATOMIC_ACQUIRE);
-		if (!found)
-			return NULL;
-		if (found == key) {
+		if (__builtin_expect(found == key, true)) {
 			void *record = __atomic_load_n(&table[at].record, __ATOMIC_ACQUIRE);
 			return LOAD(table[at].key) == key ? record : NULL; // another may have taken a forgotten key's slot
 		}
+		if (!found)
+			return NULL;
 	}
 }
 
@@ -236,7 +239,7 @@ struct region {
 struct destination destination_of(const struct ibv_ah_attr *attributes);
 void note_destination(const struct qp *qp, const struct ibv_ah *ah, uint32_t number);
 void note_creation(enum call call, struct site site, const void *made);
-void add_demand(const struct ibv_cq *public, int64_t slots);
+RARE void add_demand(const struct ibv_cq *public, int64_t slots);
 void abandon_qps(const struct device *d);
 void hook_qp_creation(struct verbs_context *extended, struct device *d);
 void await_acknowledgements(enum call call, struct site site, word unacknowledged);
@@ -295,7 +298,7 @@ void peek_at_events(struct cq *cq);
 // strict.c
 
 word hash_buffer(const struct device *d, const struct buffer *b);
-void check_send_depth(const struct qp *qp, word in_flight);
+RARE void check_send_depth(const struct qp *qp, word in_flight);
 void check_region_is_idle(const struct ibv_mr *mr, struct site site);
 void poison(struct ibv_wc *wc);
 
@@ -303,7 +306,7 @@ enum { POISON = 0xa5 };
 
 // disturb.c
 
-bool counts_down(enum call call);
+RARE bool counts_down(enum call call);
 bool chance(enum window window);
 void widen(enum window window);
 void hold_completions(void);

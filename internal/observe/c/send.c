@@ -4,7 +4,7 @@
 
 enum effect { MESSAGE, WRITE, FETCH };
 
-static inline void begin_post(struct qp *qp, struct site site) {
+HOT void begin_post(struct qp *qp, struct site site) {
 	lock(&qp->posting);
 	qp->before = qp->tally;
 	qp->site = site;
@@ -14,10 +14,7 @@ static inline void begin_post(struct qp *qp, struct site site) {
 // is_flushing reports that no request will succeed again, so that none need be kept.
 static inline bool is_flushing(const struct qp *qp) { return LOAD(qp->entry->flushed) && qp->entry->transport == IBV_QPT_RC; }
 
-// end_request queues the latest request if it is signalled, now that its length is known.
-static inline void end_request(struct qp *qp) {
-	if (!qp->signals)
-		return;
+static __attribute__((noinline)) void queue_signal(struct qp *qp) {
 	qp->signals = false;
 	if (is_flushing(qp))
 		return;
@@ -29,9 +26,15 @@ static inline void end_request(struct qp *qp) {
 	unlock(&qp->pending);
 }
 
-static inline void begin_request(struct qp *qp, enum effect effect, unsigned flags) {
+// end_request queues the latest request if it is signalled, now that its length is known.
+HOT void end_request(struct qp *qp) {
+	if (qp->signals)
+		queue_signal(qp);
+}
+
+HOT void begin_request(struct qp *qp, enum effect effect, unsigned flags) {
 	end_request(qp);
-	qp->signals = qp->signals_all || flags & IBV_SEND_SIGNALED;
+	qp->signals = qp->signals_all | !!(flags & IBV_SEND_SIGNALED);
 	qp->inlines = flags & IBV_SEND_INLINE;
 	qp->fetches = effect == FETCH;
 	qp->tally.requests++;
@@ -39,7 +42,7 @@ static inline void begin_request(struct qp *qp, enum effect effect, unsigned fla
 	qp->tally.messages += effect == MESSAGE;
 }
 
-static void keep_buffer(struct qp *qp, word address, word length, word key) {
+RARE static void keep_buffer(struct qp *qp, word address, word length, word key) {
 	struct buffer b = {.request = qp->tally.requests, .address = address, .length = length, .key = key, .site = qp->site};
 	b.hash = qp->fetches ? 0 : hash_buffer(qp->device, &b);
 	lock(&qp->pending);
@@ -49,13 +52,13 @@ static void keep_buffer(struct qp *qp, word address, word length, word key) {
 	unlock(&qp->pending);
 }
 
-static inline void add_piece(struct qp *qp, word address, word length, word key) {
+HOT void add_piece(struct qp *qp, word address, word length, word key) {
 	*(qp->fetches ? &qp->tally.bytes_fetched : &qp->tally.bytes_out) += length;
 	if (strict() && !qp->inlines && length && !is_flushing(qp))
 		keep_buffer(qp, address, length, key);
 }
 
-static inline void publish(struct qp *qp) {
+HOT void publish(struct qp *qp) {
 	struct qp_entry *e = qp->entry;
 	end_request(qp);
 	if (!qp->sends) {
@@ -68,7 +71,7 @@ static inline void publish(struct qp *qp) {
 }
 
 // take_back forgets the requests after a tally.
-static void take_back(struct qp *qp, struct tally kept) {
+RARE static void take_back(struct qp *qp, struct tally kept) {
 	lock(&qp->pending);
 	while (qp->signals_due.count && AT(&qp->signals_due, struct signal, qp->signals_due.count - 1)->upto.requests > kept.requests)
 		qp->signals_due.count--;
@@ -78,7 +81,7 @@ static void take_back(struct qp *qp, struct tally kept) {
 	qp->entry->posted = qp->tally = kept;
 }
 
-static inline int end_post(struct qp *qp, int error) {
+HOT int end_post(struct qp *qp, int error) {
 	struct site site = qp->site;
 	word in_flight = qp->tally.requests - LOAD(qp->entry->done.requests);
 	if (in_flight > qp->entry->deepest && !has_failed(qp->entry)) {
@@ -109,7 +112,7 @@ static inline enum effect effect_of(enum ibv_wr_opcode opcode) {
 }
 
 // accepted is the tally with only the requests before the one that was refused.
-static struct tally accepted(const struct qp *qp, const struct ibv_send_wr *r, const struct ibv_send_wr *refused) {
+RARE static struct tally accepted(const struct qp *qp, const struct ibv_send_wr *r, const struct ibv_send_wr *refused) {
 	struct tally t = qp->before;
 	for (; r && r != refused; r = r->next) {
 		enum effect effect = effect_of(r->opcode);
