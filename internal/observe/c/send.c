@@ -4,18 +4,20 @@
 
 enum effect { MESSAGE, WRITE, FETCH };
 
-static inline void begin_post(struct qp *qp, struct site site) {
+HOT void begin_post(struct qp *qp, struct site site) {
 	lock(&qp->posting);
 	qp->before = qp->tally;
 	qp->site = site;
 	qp->signals = false;
 }
 
-// end_request queues the latest request if it is signalled, now that its length is known.
-static inline void end_request(struct qp *qp) {
-	if (!qp->signals)
-		return;
+// is_flushing reports that no request will succeed again, so that none need be kept.
+static inline bool is_flushing(const struct qp *qp) { return LOAD(qp->entry->flushed) && qp->entry->transport == IBV_QPT_RC; }
+
+static __attribute__((noinline)) void queue_signal(struct qp *qp) {
 	qp->signals = false;
+	if (is_flushing(qp))
+		return;
 	word now = now_ns();
 	lock(&qp->pending);
 	struct signal *s = PUSH(&qp->signals_due, struct signal);
@@ -24,9 +26,15 @@ static inline void end_request(struct qp *qp) {
 	unlock(&qp->pending);
 }
 
-static inline void begin_request(struct qp *qp, enum effect effect, unsigned flags) {
+// end_request queues the latest request if it is signalled, now that its length is known.
+HOT void end_request(struct qp *qp) {
+	if (qp->signals)
+		queue_signal(qp);
+}
+
+HOT void begin_request(struct qp *qp, enum effect effect, unsigned flags) {
 	end_request(qp);
-	qp->signals = qp->signals_all || flags & IBV_SEND_SIGNALED;
+	qp->signals = qp->signals_all | !!(flags & IBV_SEND_SIGNALED);
 	qp->inlines = flags & IBV_SEND_INLINE;
 	qp->fetches = effect == FETCH;
 	qp->tally.requests++;
@@ -34,7 +42,7 @@ static inline void begin_request(struct qp *qp, enum effect effect, unsigned fla
 	qp->tally.messages += effect == MESSAGE;
 }
 
-static void keep_buffer(struct qp *qp, word address, word length, word key) {
+RARE static void keep_buffer(struct qp *qp, word address, word length, word key) {
 	struct buffer b = {.request = qp->tally.requests, .address = address, .length = length, .key = key, .site = qp->site};
 	b.hash = qp->fetches ? 0 : hash_buffer(qp->device, &b);
 	lock(&qp->pending);
@@ -44,13 +52,13 @@ static void keep_buffer(struct qp *qp, word address, word length, word key) {
 	unlock(&qp->pending);
 }
 
-static inline void add_piece(struct qp *qp, word address, word length, word key) {
+HOT void add_piece(struct qp *qp, word address, word length, word key) {
 	*(qp->fetches ? &qp->tally.bytes_fetched : &qp->tally.bytes_out) += length;
-	if (strict() && !qp->inlines && length)
+	if (strict() && !qp->inlines && length && !is_flushing(qp))
 		keep_buffer(qp, address, length, key);
 }
 
-static inline void publish(struct qp *qp) {
+HOT void publish(struct qp *qp) {
 	struct qp_entry *e = qp->entry;
 	end_request(qp);
 	if (!qp->sends) {
@@ -63,7 +71,7 @@ static inline void publish(struct qp *qp) {
 }
 
 // take_back forgets the requests after a tally.
-static void take_back(struct qp *qp, struct tally kept) {
+RARE static void take_back(struct qp *qp, struct tally kept) {
 	lock(&qp->pending);
 	while (qp->signals_due.count && AT(&qp->signals_due, struct signal, qp->signals_due.count - 1)->upto.requests > kept.requests)
 		qp->signals_due.count--;
@@ -73,7 +81,7 @@ static void take_back(struct qp *qp, struct tally kept) {
 	qp->entry->posted = qp->tally = kept;
 }
 
-static inline int end_post(struct qp *qp, int error) {
+HOT int end_post(struct qp *qp, int error) {
 	struct site site = qp->site;
 	word in_flight = qp->tally.requests - LOAD(qp->entry->done.requests);
 	if (in_flight > qp->entry->deepest && !has_failed(qp->entry)) {
@@ -104,7 +112,7 @@ static inline enum effect effect_of(enum ibv_wr_opcode opcode) {
 }
 
 // accepted is the tally with only the requests before the one that was refused.
-static struct tally accepted(const struct qp *qp, const struct ibv_send_wr *r, const struct ibv_send_wr *refused) {
+RARE static struct tally accepted(const struct qp *qp, const struct ibv_send_wr *r, const struct ibv_send_wr *refused) {
 	struct tally t = qp->before;
 	for (; r && r != refused; r = r->next) {
 		enum effect effect = effect_of(r->opcode);
@@ -133,12 +141,10 @@ int post_send(struct ibv_qp *public, struct ibv_send_wr *first, struct ibv_send_
 
 	struct ibv_send_wr *stopped = first;
 	int error = must_fail(POST_SEND) ? ENOMEM : qp->device->real.post_send(public, first, &stopped);
-	if (error) {
-		// rxe names no request if it took them all, and then failed to tell the kernel.
+	if (error) // rxe names no request if it took them all, and then failed to tell the kernel
 		take_back(qp, accepted(qp, first, stopped ? stopped : first));
-		if (refused)
-			*refused = stopped;
-	}
+	if (refused && (error || stopped != first))
+		*refused = stopped;
 	return end_post(qp, error);
 }
 
@@ -170,36 +176,36 @@ static int wr_complete(struct ibv_qp_ex *public) {
 	return end_post(qp, error);
 }
 
-#define UNWRAP(...) __VA_ARGS__
+#define QP struct ibv_qp_ex *public
 
 // STEP defines a call that does something to the ledger, and is then passed on.
 #define STEP(name, parameters, arguments, accounting) \
-	static void name(struct ibv_qp_ex *public UNWRAP parameters) { \
+	static void name parameters { \
 		struct qp *qp = find(public); \
 		accounting; \
-		qp->real.name(public UNWRAP arguments); \
+		qp->real.name arguments; \
 	}
 
 // Here only the call that gives the data makes a request inline.
 #define REQUEST(name, effect, parameters, arguments) STEP(name, parameters, arguments, begin_request(qp, effect, public->wr_flags & ~IBV_SEND_INLINE))
 
-REQUEST(wr_send, MESSAGE, (), ())
-REQUEST(wr_send_imm, MESSAGE, (, __be32 imm), (, imm))
-REQUEST(wr_send_inv, MESSAGE, (, uint32_t key), (, key))
-REQUEST(wr_rdma_write, WRITE, (, uint32_t key, uint64_t address), (, key, address))
-REQUEST(wr_rdma_write_imm, MESSAGE, (, uint32_t key, uint64_t address, __be32 imm), (, key, address, imm))
-REQUEST(wr_rdma_read, FETCH, (, uint32_t key, uint64_t address), (, key, address))
-REQUEST(wr_atomic_fetch_add, FETCH, (, uint32_t key, uint64_t address, uint64_t add), (, key, address, add))
-REQUEST(wr_atomic_cmp_swp, FETCH, (, uint32_t key, uint64_t address, uint64_t compare, uint64_t swap), (, key, address, compare, swap))
-REQUEST(wr_local_inv, WRITE, (, uint32_t key), (, key))
-REQUEST(wr_bind_mw, WRITE, (, struct ibv_mw *window, uint32_t key, const struct ibv_mw_bind_info *info), (, window, key, info))
+REQUEST(wr_send, MESSAGE, (QP), (public))
+REQUEST(wr_send_imm, MESSAGE, (QP, __be32 imm), (public, imm))
+REQUEST(wr_send_inv, MESSAGE, (QP, uint32_t key), (public, key))
+REQUEST(wr_rdma_write, WRITE, (QP, uint32_t key, uint64_t address), (public, key, address))
+REQUEST(wr_rdma_write_imm, MESSAGE, (QP, uint32_t key, uint64_t address, __be32 imm), (public, key, address, imm))
+REQUEST(wr_rdma_read, FETCH, (QP, uint32_t key, uint64_t address), (public, key, address))
+REQUEST(wr_atomic_fetch_add, FETCH, (QP, uint32_t key, uint64_t address, uint64_t add), (public, key, address, add))
+REQUEST(wr_atomic_cmp_swp, FETCH, (QP, uint32_t key, uint64_t address, uint64_t compare, uint64_t swap), (public, key, address, compare, swap))
+REQUEST(wr_local_inv, WRITE, (QP, uint32_t key), (public, key))
+REQUEST(wr_bind_mw, WRITE, (QP, struct ibv_mw *window, uint32_t key, const struct ibv_mw_bind_info *info), (public, window, key, info))
 
-STEP(wr_set_ud_addr, (, struct ibv_ah *ah, uint32_t number, uint32_t qkey), (, ah, number, qkey), note_destination(qp, ah, number))
-STEP(wr_set_sge, (, uint32_t key, uint64_t address, uint32_t length), (, key, address, length), add_piece(qp, address, length, key))
-STEP(wr_set_inline_data, (, void *data, size_t length), (, data, length), qp->tally.bytes_out += length)
-STEP(wr_set_sge_list, (, size_t count, const struct ibv_sge *list), (, count, list),
+STEP(wr_set_ud_addr, (QP, struct ibv_ah *ah, uint32_t number, uint32_t qkey), (public, ah, number, qkey), note_destination(qp, ah, number))
+STEP(wr_set_sge, (QP, uint32_t key, uint64_t address, uint32_t length), (public, key, address, length), add_piece(qp, address, length, key))
+STEP(wr_set_inline_data, (QP, void *data, size_t length), (public, data, length), qp->tally.bytes_out += length)
+STEP(wr_set_sge_list, (QP, size_t count, const struct ibv_sge *list), (public, count, list),
 	for (size_t i = 0; i < count; i++) add_piece(qp, list[i].addr, list[i].length, list[i].lkey))
-STEP(wr_set_inline_data_list, (, size_t count, const struct ibv_data_buf *list), (, count, list),
+STEP(wr_set_inline_data_list, (QP, size_t count, const struct ibv_data_buf *list), (public, count, list),
 	for (size_t i = 0; i < count; i++) qp->tally.bytes_out += list[i].length)
 
 void hook_extended_posts(struct qp *qp) {
