@@ -70,6 +70,11 @@ func NewBoard(faults []Fault, m Machine, changed func()) *Board {
 			waiting: f.AfterMessages > 0 && len(f.After) == 0, dueAt: f.AfterMessages,
 		})
 	}
+	// A link's first impairment stops it for a moment, and rxe breaks a queue pair that
+	// sends just then. So it gets an empty one now, while nothing is sent.
+	if slices.ContainsFunc(faults, func(f Fault) bool { return effectsOf(&f).Link != Impairment{} }) {
+		b.impair(Impairment{})
+	}
 	b.effects.Store(new(Effects))
 	b.publish()
 	return b
@@ -83,12 +88,14 @@ func (b *Board) Effects() *Effects { return b.effects.Load() }
 
 // MayBreak reports whether any of the faults breaks queue pairs, now or later.
 func (b *Board) MayBreak() bool {
-	var all Effects
-	for i := 0; b != nil && i < len(b.faults); i++ {
-		f := &b.faults[i].Fault
-		Of(f.Kind).Impose(f, &all)
-	}
-	return all.Broken
+	return b != nil && slices.ContainsFunc(b.faults, func(f state) bool { return effectsOf(&f.Fault).Broken })
+}
+
+// effectsOf gives those of a fault that is in force alone.
+func effectsOf(f *Fault) *Effects {
+	var alone Effects
+	Of(f.Kind).Impose(f, &alone)
+	return &alone
 }
 
 // update runs change under the lock, then puts the new state into effect.
@@ -282,9 +289,7 @@ func (b *Board) impair(link Impairment) {
 
 // hasCaused reports whether a fault has fired, and has an effect of some sort.
 func (f *state) hasCaused(sort func(*Effects) bool) bool {
-	var alone Effects
-	Of(f.Kind).Impose(&f.Fault, &alone)
-	return f.record.Fired > 0 && sort(&alone)
+	return f.record.Fired > 0 && sort(effectsOf(&f.Fault))
 }
 
 // blame puts an error down to the faults that have had an effect of some sort.

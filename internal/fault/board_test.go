@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"slices"
 	"testing"
 	"time"
 )
@@ -36,4 +37,24 @@ func TestAFaultWithAfterCountsFromItsCue(t *testing.T) {
 	b.Delivered(1, time.Minute)
 	b.Tick(time.Minute + time.Second)
 	want("at their turns", [3]int{1, 1, 1})
+}
+
+type recordedLink struct {
+	Machine
+	impairments []Impairment
+}
+
+func (l *recordedLink) Impair(link Impairment) error {
+	l.impairments = append(l.impairments, link)
+	return nil
+}
+
+func TestALinkIsReadiedForItsFaultsBeforeAnythingIsSent(t *testing.T) {
+	for kind, want := range map[Kind][]Impairment{LinkDown: {{}}, PauseReceiver: nil} {
+		var link recordedLink
+		NewBoard([]Fault{{Kind: kind, AfterMessages: 5}}, &link, func() {})
+		if !slices.Equal(link.impairments, want) {
+			t.Errorf("for %s the link got %v, want %v", kind, link.impairments, want)
+		}
+	}
 }
