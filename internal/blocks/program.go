@@ -13,6 +13,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/internal/setting"
+	"github.com/rdmactl/rdmactl/internal/vmhost"
 )
 
 // readAllPrograms returns the names of the programs, or nil if some are not known.
@@ -37,7 +38,8 @@ func (r *caseReader) readAllPrograms() []string {
 
 func (l *loader) readProgram(s hcleval.Scope, names []string) plan.Program {
 	if lab, chosen := labKinds[l.plan.Lab.Kind]; chosen && !lab.commands {
-		s.Errorf(s.At, "The lab cannot run programs", "A %s lab runs no programs. Use a real lab, such as -lab vm. A scenario's enabled can depend on lab.kind.", l.plan.Lab.Kind)
+		s.Errorf(s.At, "The lab cannot run programs", "A %s lab runs no programs. Use a real lab%s. A scenario's enabled can depend on lab.kind.",
+			l.plan.Lab.Kind, vmhost.Advice(", such as -lab vm"))
 	}
 	p := plan.Program{
 		Program: program.Program{Name: s.Name()},

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/yamux"
+
+	"github.com/rdmactl/rdmactl/internal/vmhost"
 )
 
 // MaxDevices is the most devices that one guest can have.
@@ -78,7 +80,7 @@ func Boot(ctx context.Context, o Options) (*Guest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+	if !vmhost.Able {
 		return nil, errPlatform
 	}
 	return boot(ctx, o)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/claim"
+	"github.com/rdmactl/rdmactl/internal/vmhost"
 )
 
 const noDeviceAtAll = "the kernel has no RDMA device"
@@ -17,7 +18,7 @@ var openFailures = []struct {
 }{
 	{"no RDMA device is named", NoDevice, "Set device in the lab to one that the host has, or leave it out."},
 	{"cannot load libibverbs", NoLibrary, "Install libibverbs1 and ibverbs-providers (Debian), or libibverbs (Fedora), where the agent runs."},
-	{noDeviceAtAll, NoDevice, "Load the NIC's driver, or add Soft-RoCE. With no device, -lab vm has Soft-RoCE."},
+	{noDeviceAtAll, NoDevice, "Load the NIC's driver, or add Soft-RoCE."},
 	{"offers no verbs", NoDevice, "Run `modprobe ib_uverbs` on the host."},
 	{"has no provider", NoProvider, "Install the provider where the agent runs, and see that its file is in /etc/libibverbs.d."},
 	{"node is missing", NoDevice, "Give a container --device /dev/infiniband. Outside one, see that udev makes the nodes."},
@@ -40,6 +41,9 @@ func CannotOpen(err error) (f Finding) {
 			f.Kind, f.Fix = failure.kind, failure.fix
 			break
 		}
+	}
+	if HasNoDevice(err) {
+		f.Fix += vmhost.Advice(" With no device, -lab vm has Soft-RoCE.")
 	}
 	f.Message = "Its device cannot be opened: " + err.Error()
 	return f

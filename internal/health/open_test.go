@@ -4,9 +4,21 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/rdmactl/rdmactl/internal/vmhost"
 )
 
+func TestNoGuestIsAdvisedWhereNoneCanBoot(t *testing.T) {
+	defer func(able bool) { vmhost.Able = able }(vmhost.Able)
+	vmhost.Able = false
+	if fix := CannotOpen(errors.New(noDeviceAtAll)).Fix; strings.Contains(fix, "-lab vm") || !strings.Contains(fix, "driver") {
+		t.Errorf("the fix is %q", fix)
+	}
+}
+
 func TestAdviceFollowsFromTheCause(t *testing.T) {
+	defer func(able bool) { vmhost.Able = able }(vmhost.Able)
+	vmhost.Able = true
 	for cause, advice := range map[string]string{
 		`no RDMA device is named "mlx5_0"; this host has rxe0, rxe1`:                             "Set device",
 		"the kernel has no RDMA device: load the NIC's driver":                                   "-lab vm",

@@ -20,6 +20,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/vmhost"
 )
 
 const (
@@ -59,7 +60,7 @@ func explainMissingNodes(err error, hasDevices bool) error {
 		return fmt.Errorf("this machine's RDMA devices have no nodes for containers to use (%w): run `modprobe ib_uverbs`", err)
 	}
 	return fmt.Errorf("this machine has no RDMA device for containers to use (%w): "+
-		"set rxe_netdev to have Soft-RoCE added for the run, or use -lab vm", err)
+		"set rxe_netdev to have Soft-RoCE added for the run%s", err, vmhost.Advice(", or use -lab vm"))
 }
 
 func findEngine(named []string) ([]string, error) {

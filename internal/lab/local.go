@@ -8,6 +8,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/agentarg"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/vmhost"
 )
 
 // localSite runs the agents on this machine.
@@ -33,7 +34,7 @@ func openLocal(ctx context.Context, p *plan.Plan, r *run) (_ site, err error) {
 func (*localSite) description() string { return "this machine's RDMA devices" }
 
 func (*localSite) advice() string {
-	return "With no RDMA device here, -lab vm runs the spec on Soft-RoCE in a QEMU guest."
+	return vmhost.Advice("With no RDMA device here, -lab vm runs the spec on Soft-RoCE in a QEMU guest.")
 }
 
 func (s *localSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {

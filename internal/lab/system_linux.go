@@ -8,6 +8,8 @@ import (
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
+
+	"github.com/rdmactl/rdmactl/internal/vmhost"
 )
 
 // WakeWhenOrphaned has the kernel continue this process when its parent, such as
@@ -25,7 +27,7 @@ func addRXE(name, netdev string) (index uint32, err error) {
 	case errors.Is(err, unix.EPERM):
 		return 0, fmt.Errorf("it needs root; or add it beforehand with `rdma link add %s type rxe netdev %s`", name, netdev)
 	case errors.Is(err, unix.EINVAL), errors.Is(err, unix.EPROTONOSUPPORT):
-		return 0, fmt.Errorf("%w: does `modprobe rdma_rxe` work? If the kernel has no rxe, use -lab vm", err)
+		return 0, fmt.Errorf("%w: does `modprobe rdma_rxe` work?%s", err, vmhost.Advice(" If the kernel has no rxe, use -lab vm"))
 	case err != nil:
 		return 0, err
 	}
