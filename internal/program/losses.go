@@ -8,6 +8,7 @@ type loss int
 const (
 	longLine loss = iota
 	unreadableReport
+	nestedReport
 	surplusMetric
 	metricNotNumber
 	progressNotNumber
@@ -18,6 +19,7 @@ const (
 var lossWarnings = [lossKinds]string{
 	longLine:          fmt.Sprintf("printed a line of more than %d KiB, which was cut into pieces and not read for metrics or progress. It began %%q.", longestLine>>10),
 	unreadableReport:  `printed a line that was not read for metrics or progress, since it is not one JSON object whose "metrics" is an object: %q.`,
+	nestedReport:      `printed a line that was not read for metrics or progress, since it has them inside another member: %q.`,
 	surplusMetric:     fmt.Sprintf("printed more than %d metrics, and the rest were dropped. The first to go was %%q.", mostMetrics),
 	metricNotNumber:   "gave a metric a value that is not a number, and was read as null. The first was %q.",
 	progressNotNumber: "gave a progress that is not a number, and was ignored: %q.",

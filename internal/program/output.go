@@ -81,6 +81,9 @@ func (o *output) take(line []byte, cut bool) {
 		o.mu.Unlock()
 		return
 	}
+	if bytes.IndexByte(line, '\x1b') >= 0 {
+		line = colour.ReplaceAll(line, nil)
+	}
 	if o.perftest != nil {
 		o.perftest.read(string(line))
 	}
@@ -91,8 +94,13 @@ func (o *output) take(line []byte, cut bool) {
 	}
 }
 
+// colour is what jq and others add to a line because its output is a terminal.
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
 // reportMember is in a line that was meant as a report, in JSON or as Python prints a dict.
 var reportMember = regexp.MustCompile(`["'](progress|metrics)["']\s*:`)
+
+var nullMetrics = regexp.MustCompile(`"metrics"\s*:\s*null`)
 
 // readJSON returns the whole units by which the line raised the progress.
 func (o *output) readJSON(line []byte) (advance int64) {
@@ -105,6 +113,9 @@ func (o *output) readJSON(line []byte) (advance int64) {
 			o.losses.note(unreadableReport, line)
 		}
 		return 0
+	}
+	if told.Progress == nil && told.Metrics == nil && !nullMetrics.Match(line) && reportMember.Match(line) {
+		o.losses.note(nestedReport, line)
 	}
 	for _, name := range slices.Sorted(maps.Keys(told.Metrics)) {
 		o.setMetric(name, o.number(told.Metrics[name], metricNotNumber, []byte(name)))

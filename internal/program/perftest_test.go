@@ -159,17 +159,20 @@ func TestPerftestsOptionsAreFoundInTheCommand(t *testing.T) {
 	measured, inCycles := gives(meanLatency, 4000), gives(meanLatency, null, "-C")
 	doubted := gives(meanLatency, 4000, "does not show all of perftest's options")
 	for command, want := range map[string]reading{
-		"/opt/bin/ib_send_lat -FC":                  inCycles,
-		"ib_send_lat --report-cy":                   inCycles,
-		"sh -c 'sleep 1;exec ib_read_lat \"-C\"'":   inCycles,
-		"sh -c 'ib_read_lat \"$@\"' sh -C":          inCycles,
-		"./wrapper -C":                              inCycles,
-		"numactl -C 3 ib_send_lat -cRC -c UC -dmlC": measured,
-		"sh -c 'ib_send_lat | grep -C 3 bytes'":     measured,
-		"ib_send_lat --latency_gap 0":               measured,
-		"ib_send_lat --latency_gap 5":               gives(meanLatency, null, "--latency_gap"),
-		"./wrapper":                                 doubted,
-		"sh -c 'ib_send_lat $OPTIONS'":              doubted,
+		"/opt/bin/ib_send_lat -FC":                             inCycles,
+		"ib_send_lat --report-cy":                              inCycles,
+		"sh -c 'sleep 1;exec ib_read_lat \"-C\"'":              inCycles,
+		"sh -c 'ib_read_lat \"$@\"' sh -C":                     inCycles,
+		"./wrapper -C":                                         inCycles,
+		"numactl -C 3 ib_send_lat -cRC -c UC -dmlC":            measured,
+		"sh -c 'ib_send_lat | grep -C 3 bytes'":                measured,
+		"ib_send_lat --latency_gap 0":                          measured,
+		"ib_send_lat --latency_gap 5":                          gives(meanLatency, null, "--latency_gap"),
+		"./ib_send_lat.sh":                                     doubted,
+		"sh -c './run > ib_send_lat.log; cat ib_send_lat.log'": doubted,
+		"sh -c 'ib_send_lat 2>&1 -C'":                          inCycles,
+		"./wrapper":                                            doubted,
+		"sh -c 'ib_send_lat $OPTIONS'":                         doubted,
 	} {
 		t.Run(command, func(t *testing.T) { want.check(t, command, microseconds+"\n2 9 1 8 3 4 1 6 7") })
 	}
