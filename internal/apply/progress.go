@@ -11,6 +11,7 @@ type Progress struct {
 	Case      string
 	Run, Runs int // this one, from 1, and those of all cases together
 	// ThroughputBPS is the payload delivered since the last Progress, by the lab's clock.
+	// If that was only a few messages, it reaches further back.
 	ThroughputBPS float64
 	WarmingUp     bool
 	Left          time.Duration // an estimate for all the runs, by the wall clock; 0 if there is none yet
@@ -49,22 +50,39 @@ func (f *forecast) end() {
 	f.spent += f.took[f.current]
 }
 
+// tally is what a run had delivered at some time.
+type tally struct {
+	elapsed         time.Duration
+	messages, bytes int64
+}
+
+// leastMessagesInRate keeps a rate from starting afresh after only a few messages. A message
+// counts all at once when it arrives, so a large one in a short stretch would outrun the link.
+const leastMessagesInRate = 100
+
 // follow gives the current run's trial.Hooks.Progress.
 func (f *forecast) follow(tell func(Progress)) func(time.Duration, int64, int64) {
 	c := &f.plan.Cases[f.current]
-	var elapsedBefore time.Duration
-	var bytesBefore int64
+	var told, base tally
 	return func(elapsed time.Duration, messages, bytes int64) {
 		now := f.now()
-		if now.Sub(f.lastTold) < progressInterval || elapsed <= elapsedBefore {
+		if now.Sub(f.lastTold) < progressInterval || elapsed <= told.elapsed {
 			return
+		}
+		current := tally{elapsed, messages, bytes}
+		var rate float64
+		if bytes > told.bytes {
+			rate = 8 * float64(bytes-base.bytes) / (elapsed - base.elapsed).Seconds()
+		}
+		if bytes == 0 && elapsed < c.Warmup || messages-base.messages >= leastMessagesInRate {
+			base = current
 		}
 		tell(Progress{
 			Case: c.Name, Run: f.run, Runs: f.runs, WarmingUp: elapsed < c.Warmup,
-			ThroughputBPS: 8 * float64(bytes-bytesBefore) / (elapsed - elapsedBefore).Seconds(),
+			ThroughputBPS: rate,
 			Left:          f.left(now.Sub(f.began), shareDone(c, elapsed, messages)),
 		})
-		f.lastTold, elapsedBefore, bytesBefore = now, elapsed, bytes
+		f.lastTold, told = now, current
 	}
 }
 

@@ -18,9 +18,25 @@ func TestProgressHasTheRateAndTheTimeLeft(t *testing.T) {
 	sample := f.follow(func(p Progress) { got = p })
 	for _, bytes := range []int64{1000, 1500} {
 		now = now.Add(time.Second)
-		sample(now.Sub(time.Unix(0, 0)), 0, bytes)
+		sample(now.Sub(time.Unix(0, 0)), bytes, bytes)
 	}
 	if want := (Progress{Case: "short", Run: 1, Runs: 3, ThroughputBPS: 4000, Left: (2 + 4 + 60) * time.Second}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestALargeMessageDoesNotOutrunTheLink(t *testing.T) {
+	f := newForecast(&plan.Plan{Cases: []plan.Case{{Repeat: 1}}})
+	now := time.Unix(0, 0)
+	f.now = func() time.Time { return now }
+	var fastest float64
+	f.begin(0)
+	sample := f.follow(func(p Progress) { fastest = max(fastest, p.ThroughputBPS) })
+	for second := range int64(20) { // a message of 500 bytes takes 5 seconds
+		now = now.Add(time.Second)
+		sample(time.Duration(second)*time.Second, second/5, second/5*500)
+	}
+	if fastest != 800 {
+		t.Errorf("the fastest rate was %v bit/s, on a link of 800", fastest)
 	}
 }

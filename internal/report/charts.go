@@ -50,9 +50,10 @@ func timelineChart(c *result.Case) *chart.Chart {
 	shown := max(0, slices.IndexFunc(runs, func(run result.Run) bool { return run.Status != result.Pass }))
 	run := &runs[shown]
 	var series []chart.Series
+	var coarse bool
 	for name, t := range eachTraffic(&run.Figures) {
 		if rates := rates(t.Timeline); len(rates) > 0 {
-			series = append(series, chart.Series{Name: name, Points: rates})
+			series, coarse = append(series, chart.Series{Name: name, Points: rates}), coarse || peakIsCoarse(t, rates)
 		}
 	}
 	if len(series) == 0 {
@@ -68,7 +69,27 @@ func timelineChart(c *result.Case) *chart.Chart {
 	if c.Settings != nil && c.Settings.Warmup != "" {
 		whole.Note = "Nothing is counted during the warm-up of " + c.Settings.Warmup + "."
 	}
+	if coarse {
+		whole.Note = strings.TrimSpace(whole.Note + " The highest step holds only a few messages. Each counts all at once when it arrives, so a step can stand above the link's rate.")
+	}
 	return whole
+}
+
+// peakIsCoarse reports whether the messages that crossed in part before the highest step can be a large share of it.
+func peakIsCoarse(t *result.Traffic, steps []chart.Point) bool {
+	if t.MessagesDelivered == 0 {
+		return false
+	}
+	var peak, peakBytes, from float64
+	for _, p := range steps {
+		if p.Y > peak {
+			peak, peakBytes = p.Y, p.Y*(p.X-from)/8e9
+		}
+		from = p.X
+	}
+	const enoughForEachFlow = 20
+	meanSize := float64(t.BytesDelivered) / float64(t.MessagesDelivered)
+	return peakBytes < enoughForEachFlow*meanSize*float64(len(t.Flows))
 }
 
 // rates turns running totals into the rate between each and the one before.

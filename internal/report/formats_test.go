@@ -80,3 +80,16 @@ func TestFormat1IsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestAChartOfFewMessagesSaysThatItsStepsAreCoarse(t *testing.T) {
+	for messages, want := range map[int64]bool{1: true, 1000: false} {
+		traffic := &result.Traffic{
+			Delivery: result.Delivery{MessagesDelivered: messages, BytesDelivered: 1e6}, Flows: make([]result.Flow, 1),
+			Timeline: []result.Point{{AtNS: 900}, {AtNS: 1000, Bytes: 1e6}},
+		}
+		c := &result.Case{Run: result.Run{Figures: result.Figures{Traffic: map[string]*result.Traffic{"t": traffic}}}}
+		if note := timelineChart(c).Note; strings.Contains(note, "above the link's rate") != want {
+			t.Errorf("with %d messages, the note is %q", messages, note)
+		}
+	}
+}
