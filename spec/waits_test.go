@@ -34,6 +34,32 @@ func TestWaitsThatOutlastTheWatchdog(t *testing.T) {
 	}
 }
 
+func TestATimerOutsideItsRangeGetsAWarning(t *testing.T) {
+	for setting, want := range map[string]string{
+		`rnr_delay = "14s"`:   "rnr_delay cannot be 14s, since the verbs API encodes only 10us to 655ms. It will be 655ms.",
+		`rnr_delay = "1us"`:   "It will be 10us.",
+		`ack_timeout = "1ns"`: "It will be 8.19us.",
+		`ack_timeout = "8us"`: "",
+		`rnr_delay = "660ms"`: "",
+	} {
+		got := strings.Join(mustLoad(t, pair("qp { "+setting+" }"), spec.Options{}).Warnings, "\n")
+		if !strings.HasSuffix(got, want) || want == "" && got != "" {
+			t.Errorf("%s gave %q, want %q", setting, got, want)
+		}
+	}
+}
+
+func TestAComparisonWithOnlyItsBaselineEnabledGetsAWarning(t *testing.T) {
+	const block = `matrix { n = [1, 2] }; enabled = matrix.n <= %d;
+		compare {; axis = "n"; baseline = 1; fail_on = "worse"; metrics = { "hosts.a.rnr_events" = "lower" }; }`
+	for enabled, want := range map[int]int{1: 1, 2: 0} {
+		got := mustLoad(t, scenario(fmt.Sprintf(block, enabled), flow), spec.Options{}).Warnings
+		if len(got) != want || want > 0 && !strings.Contains(got[0], "nothing is compared") {
+			t.Errorf("with %d enabled, the warnings are %q", enabled, got)
+		}
+	}
+}
+
 func TestCodesAreTranslated(t *testing.T) {
 	for setting, want := range map[string]string{
 		`ack_timeout = 14`:   `Code 14 is "67ms"`,

@@ -27,6 +27,16 @@ func (l *loader) readCompare(scenario *hcleval.Block, cases []expandedCase) {
 			c.Compare = l.readCaseCompare(s, c, axes)
 		}
 	}
+	l.warnIfOnlyBaselines(blocks[0], cases)
+}
+
+// warnIfOnlyBaselines covers an axis with one value, and one whose other cases are not enabled.
+func (l *loader) warnIfOnlyBaselines(s hcleval.Scope, cases []expandedCase) {
+	compares := func(c expandedCase) bool { return c.Compare != nil }
+	hasOther := func(c expandedCase) bool { return compares(c) && c.Compare.Baseline != c.Name }
+	if slices.ContainsFunc(cases, compares) && !slices.ContainsFunc(cases, hasOther) {
+		l.Warnf(s.PlaceOf("axis"), "nothing is compared, since every case that runs is a baseline.")
+	}
 }
 
 // axesOf gives the axes with the labels that are left after the exclusions.
@@ -61,9 +71,6 @@ func (l *loader) readCaseCompare(s hcleval.Scope, c *expandedCase, axes []axis) 
 		return nil
 	}
 	a := axes[chosen.Value]
-	if len(a.labels) == 1 {
-		s.Warnf(chosen.Attr.At, "nothing is compared, since %s has only one value.", a.name)
-	}
 	baseline := setting.Baseline.GetWith(s, func(v cty.Value) (string, error) {
 		label := hcleval.Describe(v)
 		if !slices.Contains(a.labels, label) {

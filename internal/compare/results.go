@@ -115,6 +115,8 @@ func (d *Difference) pair(older, newer *result.Result) (pairs, unrunnable []pair
 			unrunnable = append(unrunnable, pair{older: unpaired[c.Name], newer: c})
 			delete(unpaired, c.Name)
 		case !ended(c):
+		case unpaired[c.Name] == nil && failed(c):
+			d.cannotJudgef("%s fails in the new result, and the old one has no run of it to say whether it passed before.", c.Name)
 		case unpaired[c.Name] == nil:
 			d.warnf("%s is left out: it ran to its end only in the new result.", c.Name)
 		default:

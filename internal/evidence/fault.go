@@ -34,13 +34,12 @@ func (r *Run) WatchFaults(before, after Samples) {
 			continue
 		}
 		target := fault.Of(r.Case.Faults[i].Kind).Traits().Target
-		reaches := func(host int) bool { return host == ref.Host || target == fault.Anything }
 		watched.Unready, watched.MetWork = nil, slices.ContainsFunc(slices.Concat(r.Flows...), func(f layout.Flow) bool {
-			return (reaches(f.From.Host) || reaches(f.To.Host)) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
+			return r.reachesFlow(target, ref.Host, f) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
 		})
 		for j := range r.Programs {
 			switch p := &r.Programs[j]; {
-			case !reaches(p.Host) || target == fault.Queues || before.Program(p).Exit != nil:
+			case !reachesProgram(target, ref.Host, p) || before.Program(p).Exit != nil:
 			case p.hasBegunWork(after):
 				watched.MetWork = true
 			default:
@@ -48,6 +47,25 @@ func (r *Run) WatchFaults(before, after Samples) {
 			}
 		}
 	}
+}
+
+// reachesFlow knows that the target of one-sided verbs has no completions and consumes
+// nothing, and that a sender consumes only answers.
+func (r *Run) reachesFlow(target fault.Target, host int, f layout.Flow) bool {
+	sends, receives, oneSided := f.From.Host == host, f.To.Host == host, r.Part(f.From).Pattern.OneSided()
+	switch target {
+	case fault.Anything:
+		return true
+	case fault.Application:
+		return !oneSided && (receives || sends && f.Answered)
+	case fault.Completions:
+		return sends || receives && !oneSided
+	}
+	return sends || receives
+}
+
+func reachesProgram(target fault.Target, host int, p *Program) bool {
+	return target == fault.Anything || p.Host == host && target != fault.Queues && target != fault.Completions
 }
 
 // hasBegunWork takes a program that does not say when it is ready to work from its start.

@@ -6,7 +6,7 @@ const DelayCompletions Kind = "delay_completions"
 type delayCompletions struct{}
 
 func (delayCompletions) Traits() Traits {
-	return Traits{Kind: DelayCompletions, Target: Queues, Needs: []string{"by"}}
+	return Traits{Kind: DelayCompletions, Target: Completions, Needs: []string{"by"}}
 }
 
 func (delayCompletions) Unfelt(on Host) string { return unfeltByPrograms(DelayCompletions, on) }

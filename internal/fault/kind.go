@@ -42,6 +42,7 @@ type Target uint8
 const (
 	Application Target = iota + 1
 	Queues             // those of the host's traffic, not of its programs
+	Completions        // likewise
 	Link
 	Agent
 	Anything // a command may act on any host or link
@@ -94,7 +95,7 @@ type alwaysFelt struct{}
 
 func (alwaysFelt) Unfelt(Host) string { return "" }
 
-// unfeltByPrograms is Unfelt for a fault whose target is the Queues.
+// unfeltByPrograms is Unfelt for a fault whose target is the Queues or the Completions.
 func unfeltByPrograms(kind Kind, on Host) string {
 	if on.HasProgram && !on.HasTraffic {
 		return fmt.Sprintf("A %s fault cannot reach a program's queues, and %s has no traffic.", kind, on.Name)

@@ -38,6 +38,7 @@ type timerCode interface {
 }
 
 func timer[Code timerCode]() Type[Code] {
+	const slack = 20 // a twentieth, so that "8us" may stand for 8.19us
 	shortest, longest := nearestCode[Code](0).Duration(), nearestCode[Code](24*time.Hour).Duration()
 	return Type[Code]{
 		Name: "duration", Range: quantity.FormatDuration(shortest) + " to " + quantity.FormatDuration(longest),
@@ -47,6 +48,14 @@ func timer[Code timerCode]() Type[Code] {
 			}
 			d, err := hcleval.PositiveDuration(v)
 			return nearestCode[Code](d), err
+		},
+		Doubt: func(v cty.Value) string {
+			d, err := hcleval.PositiveDuration(v)
+			if err != nil || d >= shortest-shortest/slack && d <= longest+longest/slack {
+				return ""
+			}
+			return fmt.Sprintf("cannot be %s, since the verbs API encodes only %s to %s. It will be %s", quantity.FormatDuration(d),
+				quantity.FormatDuration(shortest), quantity.FormatDuration(longest), quantity.FormatDuration(nearestCode[Code](d).Duration()))
 		},
 		Show: func(c Code) string { return fmt.Sprintf("%s(code %d)", quantity.FormatDuration(c.Duration()), c) },
 		Save: func(c Code) any { return c.Duration().String() },

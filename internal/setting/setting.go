@@ -148,7 +148,16 @@ func (a Attribute[T, V]) read(s hcleval.Scope, into *T, required bool) *hcleval.
 	if required || a.Required {
 		get = hcleval.Need[V]
 	}
-	o := get(s, a.Name, a.Type.Parse)
+	var doubt string
+	o := get(s, a.Name, func(v cty.Value) (V, error) {
+		if a.Type.Doubt != nil {
+			doubt = a.Type.Doubt(v)
+		}
+		return a.Type.Parse(v)
+	})
+	if o.Given() && doubt != "" {
+		s.Warnf(o.Attr.At, a.Name+" %s.", doubt) // a place gets one warning for each format
+	}
 	*a.Field(into) = o.Or(*a.Field(into))
 	return o.Attr
 }

@@ -17,6 +17,8 @@ type Type[V any] struct {
 	Name, Range string
 	// Parse is nil for a reference to another part of the spec. See Attribute.GetWith.
 	Parse hcleval.Parser[V]
+	// Doubt, if set, says how a value that Parse accepts fails to mean what it says, or "".
+	Doubt func(cty.Value) string
 	// Show and Save are nil where plan prints, and a result holds, the value as it is.
 	Show func(V) string
 	Save func(V) any

@@ -2,12 +2,14 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -77,6 +79,8 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 			why = fmt.Sprintf("it was in force only before %s ready. A fault's after makes it wait for a program", programsWere(watched.Unready))
 		case !watched.MetWork:
 			why = "nothing within its reach had work to do while it was in force"
+		case firedOnLastMessage(r, f):
+			why = fmt.Sprintf("it fired after %s, and none followed", quantity.FormatCount(int(f.AfterMessages), "message"))
 		case packets != nil && *packets == 0:
 			why = "the link dropped or delayed no packet while it was in force"
 		default:
@@ -85,6 +89,24 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("The %s fault on %s had no effect: %s.", f.Kind, r.Name(ref.Host), why))
 	}
 	return warnings
+}
+
+// firedOnLastMessage is for a fault that can act only on the messages of its own host.
+func firedOnLastMessage(r *evidence.Run, f *plan.Fault) bool {
+	target := fault.Of(f.Kind).Traits().Target
+	if !r.Finished || len(r.Programs) > 0 || target != fault.Application && target != fault.Completions {
+		return false
+	}
+	var messages int64
+	for _, flow := range slices.Concat(r.Flows...) {
+		if flow.From.Host == f.Host {
+			messages += r.AtEnd.End(flow.From).Finished
+		}
+		if flow.To.Host == f.Host {
+			messages += r.AtEnd.End(flow.To).Delivered
+		}
+	}
+	return messages > 0 && messages == f.AfterMessages
 }
 
 func programsWere(names []string) string {

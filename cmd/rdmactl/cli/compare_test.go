@@ -95,6 +95,8 @@ func TestComparingNothingOrAPartDoesNotPass(t *testing.T) {
 	w.run(2, "compare old.json gap.json", "not measured in every run")
 	w.run(1, "apply -var healthy=false -result failing.json")
 	w.run(2, "compare failing.json failing.json", "No case with figures passed in both")
+	w.edit("old.json", "moved.json", func(r *result.Result) { r.Cases[1].Name, r.Cases[1].Status = "moved", result.Fail })
+	w.run(2, "compare old.json moved.json", "Cannot judge: moved fails in the new result")
 }
 
 func TestCompareFlags(t *testing.T) {
