@@ -26,14 +26,6 @@ var (
 // perftestFlags are the short options that take no value, and so may have others joined to them.
 const perftestFlags = "aFegzRvhbNVCHUOZP"
 
-// HasLatencyGap reports whether the program is a perftest that pauses between its messages.
-func (p *Program) HasLatencyGap() bool {
-	return p.Format == FormatPerftest && readPerftestOptions(p.Command).gap
-}
-
-// HasLatency reports whether a program has given a latency in perftest's terms.
-func (s Sample) HasLatency() bool { return s.Metrics[meanLatency] != nil }
-
 // readPerftestOptions finds perftest even behind numactl or in the text of sh -c.
 func readPerftestOptions(command []string) (o perftestOptions) {
 	words := shellWord.FindAllString(redirection.ReplaceAllString(strings.Join(command, " "), " "), -1)

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
@@ -61,8 +60,6 @@ func shortfalls(r *evidence.Run, run *result.Run) (warnings []string) {
 
 // programWarnings passes on what the agents noticed of the programs that ran.
 func programWarnings(r *evidence.Run) (warnings []string) {
-	// One end of a latency test times the other's gap too, and cannot know of it.
-	gapped := slices.IndexFunc(r.Programs, func(p evidence.Program) bool { return p.Bound.HasLatencyGap() })
 	for i := range r.Programs {
 		p := &r.Programs[i]
 		report := r.Reports[p.Host]
@@ -73,9 +70,11 @@ func programWarnings(r *evidence.Run) (warnings []string) {
 			for _, warning := range sample.Warnings {
 				warnings = append(warnings, title(r, p)+" "+warning)
 			}
-			if gapped >= 0 && p.Bound.Format == program.FormatPerftest && sample.HasLatency() {
-				warnings = append(warnings, fmt.Sprintf("%s gave latencies that are wrong if its peer is %q, since they then include that program's --latency_gap.",
-					title(r, p), r.Programs[gapped].Name))
+			for j := range r.Programs {
+				if doubt := program.DoubtFromPeer(&p.Bound, sample, &r.Programs[j].Bound); doubt != "" {
+					warnings = append(warnings, title(r, p)+" "+doubt)
+					break
+				}
 			}
 		}
 	}

@@ -1,0 +1,19 @@
+package program
+
+import "fmt"
+
+// DoubtFromPeer is a warning about figures that another program's options would spoil, or "".
+// One end of perftest cannot know the other's options, and rdmactl does not know which ends are a pair.
+func DoubtFromPeer(p *Program, s Sample, other *Program) string {
+	if p.Format != FormatPerftest || other.Format != FormatPerftest {
+		return ""
+	}
+	own, theirs := readPerftestOptions(p.Command), readPerftestOptions(other.Command)
+	switch {
+	case theirs.gap && s.Metrics[meanLatency] != nil:
+		return fmt.Sprintf("gave latencies that are wrong if its peer is %q, since they then include that program's --latency_gap.", other.Name)
+	case own.output == "bandwidth" && own.gigabits != theirs.gigabits && !theirs.hidden && s.Metrics[throughput] != nil:
+		return fmt.Sprintf("gave a bandwidth that may be in the wrong unit if its peer is %q, since only one of them has --report_gbits. Give it to both.", other.Name)
+	}
+	return ""
+}
