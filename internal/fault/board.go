@@ -55,6 +55,7 @@ type state struct {
 	inForce time.Duration
 	waiting bool          // for AfterMessages
 	dueAt   int64         // the count of deliveries that it waits for
+	firstAt int64         // the count of deliveries when it first fired
 	command chan struct{} // closed when its latest command has ended
 }
 
@@ -188,7 +189,9 @@ func (f *state) schedule(began time.Duration) {
 
 func (b *Board) fire(f *state, now time.Duration) {
 	f.active = true
-	f.record.Fired++
+	if f.record.Fired++; f.record.Fired == 1 {
+		f.firstAt = b.deliveries.Load()
+	}
 	f.schedule(now)
 	if len(f.Start) > 0 {
 		b.runCommand(f, b.machine.StartCommand)
@@ -312,6 +315,7 @@ func (b *Board) Account(now time.Duration) (a Account) {
 		f := &b.faults[i]
 		record := f.record
 		record.Spans, record.InForce = b.spans(f, now), f.active
+		record.Followed = record.Fired > 0 && b.deliveries.Load() > f.firstAt
 		a.Records = append(a.Records, record)
 		a.Fatal = a.Fatal || f.hasCaused(func(e *Effects) bool { return e.Dead })
 		if f.Duration > 0 {

@@ -43,6 +43,8 @@ type Record struct {
 	Fired   int
 	InForce bool
 	Spans   []timeline.Span // from the start: when it was in force, the first few times
+	// Followed says that a message was delivered to or from the host after it first fired.
+	Followed bool
 	// Recovery is the longest time from healing to the next delivery.
 	Recovery *time.Duration
 	// Packets is how many the link dropped or delayed while the fault was in force.

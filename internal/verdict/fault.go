@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -79,8 +81,8 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 			why = fmt.Sprintf("it was in force only before %s ready. A fault's after makes it wait for a program", programsWere(watched.Unready))
 		case !watched.MetWork:
 			why = "nothing within its reach had work to do while it was in force"
-		case firedOnLastMessage(r, f):
-			why = fmt.Sprintf("it fired after %s, and none followed", quantity.FormatCount(int(f.AfterMessages), "message"))
+		case firedOnLastMessage(r, f, record):
+			why = "it fired as the host's last message was delivered. Lower after_messages, or send more"
 		case packets != nil && *packets == 0:
 			why = "the link dropped or delayed no packet while it was in force"
 		default:
@@ -92,21 +94,15 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 }
 
 // firedOnLastMessage is for a fault that can act only on the messages of its own host.
-func firedOnLastMessage(r *evidence.Run, f *plan.Fault) bool {
+// Messages are counted in batches, so the last may come sooner than after_messages suggests.
+func firedOnLastMessage(r *evidence.Run, f *plan.Fault, record fault.Record) bool {
 	target := fault.Of(f.Kind).Traits().Target
-	if !r.Finished || len(r.Programs) > 0 || target != fault.Application && target != fault.Completions {
+	if f.AfterMessages == 0 || record.Followed || target == fault.Link || target == fault.Anything {
 		return false
 	}
-	var messages int64
-	for _, flow := range slices.Concat(r.Flows...) {
-		if flow.From.Host == f.Host {
-			messages += r.AtEnd.End(flow.From).Finished
-		}
-		if flow.To.Host == f.Host {
-			messages += r.AtEnd.End(flow.To).Delivered
-		}
-	}
-	return messages > 0 && messages == f.AfterMessages
+	flushed := func(s control.Sample) bool { return len(s.Trouble) > 0 }
+	lostSome := func(f layout.Flow) bool { return r.Reports[f.From.Host] == nil || r.EndReport(f.From).Lost > 0 }
+	return r.Finished && len(r.Programs) == 0 && !slices.ContainsFunc(r.Last, flushed) && !slices.ContainsFunc(slices.Concat(r.Flows...), lostSome)
 }
 
 func programsWere(names []string) string {
