@@ -93,3 +93,9 @@ func TestAChartOfFewMessagesSaysThatItsStepsAreCoarse(t *testing.T) {
 		}
 	}
 }
+
+func TestAHugeTimeDoesNotTurnNegative(t *testing.T) {
+	if got := formatMetric("latency_min_ns", new(float64(1<<64))); got != "1.84e+19ns" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,6 +54,10 @@ func formatMetric(name string, value *float64) string {
 	case strings.HasSuffix(name, "_bps"):
 		return quantity.FormatBitRate(*value)
 	case strings.HasSuffix(name, "_ns") || strings.Contains(name, "_ns."):
+		// A program may give the largest integer for the minimum of nothing, which is too much for a Duration.
+		if math.Abs(*value) >= math.MaxInt64 {
+			return strconv.FormatFloat(*value, 'g', 3, 64) + "ns"
+		}
 		return quantity.FormatDuration(time.Duration(*value))
 	case *value >= 1000:
 		return strconv.FormatFloat(*value, 'f', 0, 64)
