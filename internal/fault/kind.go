@@ -42,6 +42,7 @@ type Target uint8
 const (
 	Application Target = iota + 1
 	Queues             // those of the host's traffic and of its observed programs
+	Completions        // likewise
 	Programs
 	Link
 	Agent
@@ -96,7 +97,7 @@ type alwaysFelt struct{}
 
 func (alwaysFelt) Unfelt(Host) string { return "" }
 
-// unfeltByPrograms is Unfelt for a fault whose target is the Queues.
+// unfeltByPrograms is Unfelt for a fault whose target is the Queues or the Completions.
 func unfeltByPrograms(kind Kind, on Host) string {
 	if on.HasProgram && !on.HasObserved && !on.HasTraffic {
 		return fmt.Sprintf("A %s fault cannot reach a program's queues unless it has observe = true, and %s has no traffic.", kind, on.Name)

@@ -102,6 +102,9 @@ func observerWarnings(r *evidence.Run) (warnings []string) {
 		if ledger.Gaps&observe.UnreadableBuffer != 0 {
 			warnings = append(warnings, title(r, p)+" sent from memory that strict could not read, so changes to those buffers were not looked for.")
 		}
+		if ledger.Misuse != nil {
+			continue // the failure says more
+		}
 		for _, what := range ledger.Unsafe() {
 			warnings = append(warnings, fmt.Sprintf("%s is unsafe: %s.", title(r, p), what))
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -68,6 +69,12 @@ func programWarnings(r *evidence.Run) (warnings []string) {
 		if sample := report.Sample.Programs[p.Name]; sample.Exit == nil || sample.Exit.Error == "" {
 			for _, warning := range sample.Warnings {
 				warnings = append(warnings, title(r, p)+" "+warning)
+			}
+			for j := range r.Programs {
+				if doubt := program.DoubtFromPeer(&p.Bound, sample, &r.Programs[j].Bound); doubt != "" {
+					warnings = append(warnings, title(r, p)+" "+doubt)
+					break
+				}
 			}
 		}
 	}
