@@ -5,14 +5,14 @@ package observe
 type word = uint64
 
 const (
-	maxThreads = 4096
-	maxQPs     = 65536
-	maxCQs     = 65536
-	maxSRQs    = 4096
-	maxModules = 8192
-	lastCalls  = 8
-	bucketBits = 5
-	buckets    = 40 << bucketBits
+	maxThreads    = 4096
+	maxQueuePairs = 65536
+	maxCQs        = 65536
+	maxSRQs       = 4096
+	maxModules    = 8192
+	lastCalls     = 8
+	bucketBits    = 5
+	buckets       = 40 << bucketBits
 )
 
 type site struct{ at, outer word }
@@ -85,7 +85,7 @@ type ledger struct {
 	threadCount, qpCount, cqCount, srqCount, moduleCount word
 
 	threads [maxThreads]threadEntry
-	qps     [maxQPs]qpEntry
+	qps     [maxQueuePairs]qpEntry
 	cqs     [maxCQs]cqEntry
 	srqs    [maxSRQs]receives
 	modules [maxModules]module

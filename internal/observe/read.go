@@ -76,7 +76,7 @@ func (l *Ledger) Snapshot() *Snapshot {
 	l.readIncidents(s)
 	l.readThreads(s)
 	cqs := used(shared.cqs[:], word(len(l.polled)))
-	l.readQPs(s, len(cqs))
+	l.readQueuePairs(s, len(cqs))
 	activities := s.readProcesses(cqs)
 
 	type channel struct{ pid, address word }
@@ -158,7 +158,7 @@ func percentiles(counts *[buckets]word, longest word) *latency.Percentiles {
 
 var transports = map[word]Transport{2: RC, 3: UC, 4: UD}
 
-func (l *Ledger) readQPs(s *Snapshot, cqs int) {
+func (l *Ledger) readQueuePairs(s *Snapshot, cqs int) {
 	srqs := used(l.shared.srqs[:], l.shared.srqCount)
 	for _, srq := range srqs {
 		s.ReceivesPosted += int64(srq.posted)

@@ -57,7 +57,7 @@ func (s *Snapshot) Blind() string {
 	case s.Gaps&DirectAccess != 0:
 		return "it drives its mlx5 queues directly, through mlx5dv, and passes the verbs calls by"
 	case s.Gaps&TooManyQueues != 0:
-		return fmt.Sprintf("it passed the observer's limit of %d queue pairs, %d CQs or %d SRQs in all", maxQPs, maxCQs, maxSRQs)
+		return fmt.Sprintf("it passed the observer's limit of %d queue pairs, %d CQs or %d SRQs in all", maxQueuePairs, maxCQs, maxSRQs)
 	case s.Gaps&TooManyThreads != 0:
 		return fmt.Sprintf("it passed the observer's limit of %d threads that make verbs calls", maxThreads)
 	case s.Gaps&UnknownQueue != 0:
