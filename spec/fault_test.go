@@ -24,7 +24,7 @@ func TestFaultWaitsOnlyForWhatCanBeReady(t *testing.T) {
 	_, err = load(t, scenario(after, flow+`pattern = "rpc"`), onVM)
 	wantErrors(t, err, `no program "p"`)
 	_, err = load(t, programs(program("q", "")+program("p", "service = true")+after), onVM)
-	wantErrors(t, err, "needs a ready pattern for the fault")
+	wantErrors(t, err, "needs a ready pattern or a ready_port for the fault")
 
 	equal(t, mustLoad(t, programs(program("p", `ready = "up"`)+after), onVM).Cases[0].Faults[0].After, []string{"p"})
 }

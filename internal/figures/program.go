@@ -15,7 +15,8 @@ func programFigures(r *evidence.Run, p *evidence.Program) *result.Program {
 	sample := report.Sample.Programs[p.Name]
 	figures := &result.Program{
 		Host: r.Name(p.Host), Command: p.Bound.Command, Progress: sample.Progress,
-		Metrics: map[string]*float64{}, Output: report.Outputs[p.Name], Restarts: sample.Restarts, Collected: p.Collected,
+		Metrics: map[string]*float64{}, Output: report.Outputs[p.Name], Restarts: sample.Restarts,
+		Collected: append([]string{}, p.Collected...), // never null, so that an assertion can count them
 	}
 	maps.Copy(figures.Metrics, sample.Metrics)
 	if exit := sample.Exit; exit != nil && exit.Error == "" {

@@ -19,8 +19,8 @@ type Program struct {
 	// Output is its standard output and error, less the middle if they are long.
 	Output string `json:"output"`
 
-	Restarts  int      `json:"restarts"`            // after a fault had killed it
-	Collected []string `json:"collected,omitempty"` // where the files that it left were put
+	Restarts  int      `json:"restarts"`  // after a fault had killed it
+	Collected []string `json:"collected"` // where the files that it left were put
 	// Verbs is nil unless the program was observed.
 	Verbs *Verbs `json:"verbs"`
 }

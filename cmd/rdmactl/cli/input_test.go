@@ -74,7 +74,7 @@ func TestLimitsOnMemory(t *testing.T) {
 		w.run(status, "validate -lab "+lab, phrases...)
 	}
 	validate(0, "sim", "from = host.n\nto = host.n")
-	validate(0, "sim", two+"connections = 32768\nsegmentation { size = 1024 }")
+	validate(0, "sim", two+"connections = 32768\nsegmentation { size = 1024 }\nqp {\nsend_depth = 64\nrecv_depth = 64\n}")
 	validate(2, "sim", two+"connections = 32769", "65538 queue pairs")
 	validate(0, "vm", two+"connections = 32769")
 	validate(2, "sim", two+"connections = 9\nqp { recv_depth = 1048576 }", "at most 16777216")
