@@ -97,3 +97,45 @@ func TestWrongProgramsAreRefused(t *testing.T) {
 	_, err := load(t, programs(program("p", "")), spec.Options{})
 	wantErrors(t, err, "A sim lab runs no programs")
 }
+
+func TestWrongDaemonsAndObserversAreRefused(t *testing.T) {
+	const observed = "observe = true"
+	fault := func(kind, body string) string { return `fault "` + kind + `" {; host = host.a;` + body + ";};" }
+	for body, phrase := range map[string]string{
+		program("p", "strict = true"):                                                       "needs observe = true",
+		program("p", "observe = false; strict = true"):                                      "it needs observe",
+		program("p", `observe = "often"`):                                                   "true or false",
+		program("p", "ready_port = 0"):                                                      "65535",
+		program("p", "ready_port = 65536"):                                                  "65536",
+		program("p", `ready_port = "http"`):                                                 "http",
+		program("p", `metrics = { n = "(" }`):                                               "missing closing )",
+		program("p", `metrics = { n = "[0-9]+" }`):                                          "has 0",
+		program("p", `metrics = { n = "(a|b)=(.)" }`):                                       "has 2",
+		program("p", `metrics = ["(.)"]`):                                                   "a map such as",
+		program("p", `collect = "["`):                                                       "syntax error in pattern",
+		program("p", `collect = ["~/log"]`):                                                 "not expanded",
+		program("p", `collect = [""]`):                                                      "empty",
+		program("p", observed) + fault("fail_call", `call = "ibv_regmr"`):                   `"ibv_reg_mr"`,
+		program("p", observed) + fault("fail_call", ""):                                     "call",
+		program("p", observed) + fault("fail_call", `call = "ibv_reg_mr"; nth = 0`):         "nth",
+		program("p", observed) + fault("fail_call", `call = "ibv_reg_mr"; duration = "1s"`): "duration",
+		program("p", "") + fault("fail_call", `call = "ibv_reg_mr"`):                        "only on programs with observe = true",
+		program("p", "") + fault("delay_completions", `by = "1ms"`):                         "unless it has observe = true",
+		program("server", "") + fault("kill_program", `program = "sever"`):                  `Did you mean "server"`,
+		program("p", "") + fault("kill_program", "nth = 2"):                                 "No effect",
+		program("p", "") + fault("pause_receiver", `program = "p"`):                         "program",
+		program("p", "") + `fault "kill_program" { host = host.b }`:                         "nothing to kill",
+	} {
+		t.Run(phrase, func(t *testing.T) {
+			_, err := load(t, programs(body), onVM)
+			wantErrors(t, err, phrase)
+		})
+	}
+	_, err := load(t, programs(program("p", observed)), spec.Options{})
+	wantErrors(t, err, "A sim lab runs no programs")
+
+	c := mustLoad(t, programs(program("q", "service = true; ready_port = 7")+program("p", `observe = true; strict = true; after = "q"`)+
+		fault("qp_error", "")+fault("fail_call", `call = "ibv_reg_mr"`)), onVM).Cases[0]
+	equal(t, c.Programs[1].Strict, true)
+	equal(t, c.Faults[1].Nth, 1)
+}

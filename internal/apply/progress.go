@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/plan"
@@ -13,6 +14,7 @@ type Progress struct {
 	// ThroughputBPS is the payload delivered since the last Progress, by the lab's clock.
 	ThroughputBPS float64
 	WarmingUp     bool
+	Unmeasured    bool          // the case has no traffic and no observed program, and so no rate
 	Left          time.Duration // an estimate for all the runs, by the wall clock; 0 if there is none yet
 }
 
@@ -54,13 +56,14 @@ func (f *forecast) follow(tell func(Progress)) func(time.Duration, int64, int64)
 	c := &f.plan.Cases[f.current]
 	var elapsedBefore time.Duration
 	var bytesBefore int64
+	unmeasured := len(c.Traffic) == 0 && !slices.ContainsFunc(c.Programs, func(p plan.Program) bool { return p.Observe })
 	return func(elapsed time.Duration, messages, bytes int64) {
 		now := f.now()
 		if now.Sub(f.lastTold) < progressInterval || elapsed <= elapsedBefore {
 			return
 		}
 		tell(Progress{
-			Case: c.Name, Run: f.run, Runs: f.runs, WarmingUp: elapsed < c.Warmup,
+			Case: c.Name, Run: f.run, Runs: f.runs, WarmingUp: elapsed < c.Warmup, Unmeasured: unmeasured,
 			ThroughputBPS: 8 * float64(bytes-bytesBefore) / (elapsed - elapsedBefore).Seconds(),
 			Left:          f.left(now.Sub(f.began), shareDone(c, elapsed, messages)),
 		})

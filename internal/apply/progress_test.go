@@ -8,8 +8,11 @@ import (
 )
 
 func TestProgressHasTheRateAndTheTimeLeft(t *testing.T) {
+	observed := make([]plan.Program, 1)
+	observed[0].Observe = true
 	f := newForecast(&plan.Plan{Lab: plan.Lab{Kind: plan.LabVM}, Cases: []plan.Case{
-		{Name: "short", Repeat: 2, Duration: 4 * time.Second}, {Name: "long", Repeat: 1, Duration: time.Minute},
+		{Name: "short", Repeat: 2, Duration: 4 * time.Second, Programs: observed},
+		{Name: "long", Repeat: 1, Duration: time.Minute},
 	}})
 	now := time.Unix(0, 0)
 	f.now = func() time.Time { return now }
@@ -22,5 +25,11 @@ func TestProgressHasTheRateAndTheTimeLeft(t *testing.T) {
 	}
 	if want := (Progress{Case: "short", Run: 1, Runs: 3, ThroughputBPS: 4000, Left: (2 + 4 + 60) * time.Second}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+
+	f.begin(1)
+	now = now.Add(time.Second)
+	if f.follow(func(p Progress) { got = p })(time.Second, 0, 0); !got.Unmeasured {
+		t.Errorf("a case with no traffic and no observed program has a rate: %+v", got)
 	}
 }

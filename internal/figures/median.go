@@ -21,8 +21,11 @@ func Median(runs []result.Run) result.Figures {
 	return median(values).Interface().(result.Figures)
 }
 
-// Series and commands belong to one run, and have no median. The first run's are kept.
-var seriesTypes = []reflect.Type{reflect.TypeFor[[]result.Point](), reflect.TypeFor[[]result.Span](), reflect.TypeFor[[]string]()}
+// Series, commands, files and a program's queue pairs belong to one run, and have no
+// median. The first run's are kept.
+var seriesTypes = []reflect.Type{
+	reflect.TypeFor[[]result.Point](), reflect.TypeFor[[]result.Span](), reflect.TypeFor[[]string](), reflect.TypeFor[[]result.VerbsConnection](),
+}
 
 // median walks values of one type together, so that no figure can be forgotten.
 func median(values []reflect.Value) reflect.Value {

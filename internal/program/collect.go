@@ -34,6 +34,7 @@ type collector struct {
 	file    io.ReadCloser
 	rest    io.Reader // of the file, as long as it was when it was opened
 	name    string
+	taken   map[string]bool // the names of the files so far
 	bytes   int64
 	skipped []string
 }
@@ -51,7 +52,7 @@ func (s *Set) Collect(name string) (Collected, error) {
 }
 
 func newCollector(dir string, patterns []string) *collector {
-	c, seen := new(collector), map[string]bool{}
+	c, seen := &collector{taken: map[string]bool{}}, map[string]bool{}
 	add := func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -66,10 +67,15 @@ func newCollector(dir string, patterns []string) *collector {
 		return nil
 	}
 	for _, pattern := range patterns {
-		if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(globLiteral.Replace(dir), pattern)
+		whole := filepath.Clean(pattern)
+		if !filepath.IsAbs(whole) {
+			whole = filepath.Join(globLiteral.Replace(dir), whole)
 		}
-		matches, _ := filepath.Glob(pattern) // the spec has checked it
+		matches, _ := filepath.Glob(whole) // the spec has checked it
+		// A wildcard may stand for what is seldom there, such as a core.
+		if len(matches) == 0 && !strings.ContainsAny(pattern, "*?[") {
+			c.skip(fmt.Errorf("%s, which does not exist", pattern))
+		}
 		for _, match := range matches {
 			_ = filepath.WalkDir(match, add)
 		}
@@ -92,7 +98,7 @@ func (c *collector) next(dir string) Collected {
 			return Collected{Skipped: c.skipped}
 		}
 		path := c.paths[0]
-		c.paths, c.name = c.paths[1:], strings.TrimPrefix(strings.TrimPrefix(path, dir+"/"), "/")
+		c.paths, c.name = c.paths[1:], c.freeName(strings.TrimPrefix(strings.TrimPrefix(path, dir+"/"), "/"))
 		if err := c.open(path); err != nil {
 			c.skip(err)
 		}
@@ -106,6 +112,18 @@ func (c *collector) next(dir string) Collected {
 		c.close()
 	}
 	return piece
+}
+
+// freeName gives each file a name of its own that JSON can carry. Without it "tmp/log"
+// and "/tmp/log" would be one file, and so would two names that are not UTF-8.
+func (c *collector) freeName(wanted string) string {
+	wanted = strings.ToValidUTF8(wanted, "?")
+	name := wanted
+	for n := 2; c.taken[name]; n++ {
+		name = fmt.Sprintf("%s~%d", wanted, n)
+	}
+	c.taken[name] = true
+	return name
 }
 
 func (c *collector) open(path string) error {

@@ -41,6 +41,7 @@ func (o *output) matchMetrics(line []byte) {
 		}
 		value, err := strconv.ParseFloat(string(bytes.TrimSpace(match[1])), 64)
 		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+			o.losses.note(metricNotNumber, fmt.Appendf(nil, "%s=%s", name, match[1]))
 			o.setMetric(name, nil)
 		} else {
 			o.setMetric(name, &value)

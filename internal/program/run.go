@@ -43,6 +43,9 @@ type running struct {
 	survival string // the warning, once it has been given up for outliving SIGKILL
 	heldOpen bool   // its output had not ended when done was closed
 
+	pausing sync.Mutex // so that a new life gets no SIGSTOP after the SIGCONT
+	paused  bool
+
 	listens   bool            // on its ready_port, now or earlier
 	ledger    *observe.Ledger // nil unless it is observed
 	outage    outage
@@ -66,36 +69,35 @@ func newRunning() (*running, error) {
 		return nil, fmt.Errorf("making a working directory: %w", err)
 	}
 	p := &running{dir: dir}
-	if err := p.startKeeper(); err != nil {
+	first, err := newLife(dir)
+	if err != nil {
 		return nil, errors.Join(err, p.close())
 	}
+	p.life.Store(first)
 	return p, nil
 }
 
-func (p *running) startKeeper() error {
+// newLife starts a keeper, which waits for its command.
+func newLife(dir string) (*life, error) {
 	// C's stdio holds back what it prints to a pipe, and a ready line or progress
 	// would come only at the exit. To a terminal it prints each line at once.
 	stdout, stdoutWriter, err := pty.Open()
 	if err != nil {
 		if stdout, stdoutWriter, err = os.Pipe(); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	defer stdoutWriter.Close()
 	stderr, stderrWriter, err := os.Pipe()
 	if err != nil {
-		return errors.Join(err, stdout.Close())
+		return nil, errors.Join(err, stdout.Close())
 	}
 	defer stderrWriter.Close()
-	process, err := keeper.Start(p.dir, stdoutWriter, stderrWriter)
+	process, err := keeper.Start(dir, stdoutWriter, stderrWriter)
 	if err != nil {
-		return errors.Join(err, stdout.Close(), stderr.Close())
+		return nil, errors.Join(err, stdout.Close(), stderr.Close())
 	}
-	if earlier := p.life.Swap(&life{process, []*os.File{stdout, stderr}}); earlier != nil {
-		earlier.keeper.Replace()
-		earlier.close()
-	}
-	return nil
+	return &life{process, []*os.File{stdout, stderr}}, nil
 }
 
 func (l *life) close() {
@@ -107,12 +109,33 @@ func (l *life) close() {
 
 func (p *running) launch() {
 	p.done = make(chan struct{})
-	p.start()
+	p.keeper().Run(p.command())
 	go p.await()
 }
 
-func (p *running) start() {
-	p.keeper().Run(keeper.Command{Argv: p.Command, Env: append([]string{"TERM=dumb", "PWD=" + p.dir}, p.Env...), Cores: len(p.Collect) > 0})
+func (p *running) command() keeper.Command {
+	return keeper.Command{Argv: p.Command, Env: append([]string{"TERM=dumb", "PWD=" + p.dir}, p.Env...), Cores: len(p.Collect) > 0}
+}
+
+func (p *running) restart() error {
+	next, err := newLife(p.dir)
+	if err != nil {
+		return err
+	}
+	next.keeper.Run(p.command()) // before others can signal it, since a keeper's first order is its command
+	earlier := p.life.Swap(next)
+	earlier.keeper.Replace()
+	earlier.close()
+
+	// A fault, or the end of the case, may have come while there was nothing to signal.
+	p.pausing.Lock()
+	defer p.pausing.Unlock()
+	if p.stopped.Load() || p.outage.hasBegun() {
+		next.keeper.Signal(syscall.SIGKILL)
+	} else if p.paused {
+		next.keeper.Signal(syscall.SIGSTOP)
+	}
+	return nil
 }
 
 func (p *running) close() error {
@@ -136,13 +159,9 @@ func (p *running) await() {
 		if p.exit.Stopped = p.exit.Stopped || killed; !again || p.stopped.Load() {
 			return
 		}
-		if err := p.startKeeper(); err != nil {
+		if err := p.restart(); err != nil {
 			p.exit = Exit{Error: "it could not be started again: " + err.Error()}
 			return
-		}
-		// A fault, or the end of the case, may have come while there was nothing to signal.
-		if p.start(); p.stopped.Load() || p.outage.hasBegun() {
-			p.keeper().Signal(syscall.SIGKILL)
 		}
 	}
 }
@@ -172,7 +191,9 @@ func endsWithin(done <-chan struct{}, d time.Duration) bool {
 }
 
 func (p *running) pause(paused bool) {
-	switch {
+	p.pausing.Lock()
+	defer p.pausing.Unlock()
+	switch p.paused = paused; {
 	case !paused:
 		p.keeper().Signal(syscall.SIGCONT)
 	case !p.stopped.Load():

@@ -12,6 +12,9 @@ import (
 
 func TestMain(m *testing.M) {
 	keeper.RunIfKeeper()
+	if address := os.Getenv(asListener); address != "" {
+		panic(listen(address))
+	}
 	os.Exit(m.Run())
 }
 

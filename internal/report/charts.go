@@ -44,29 +44,38 @@ func caseCharts(c *result.Case) []*chart.Chart {
 	return slices.DeleteFunc(charts, func(c *chart.Chart) bool { return c == nil })
 }
 
-// timelineChart draws the first run that went wrong, or else the first run.
-func timelineChart(c *result.Case) *chart.Chart {
+// shownRun is the first that went wrong, or else the first. Which ends a title.
+func shownRun(c *result.Case) (run *result.Run, which string) {
 	runs := c.EachRun()
 	shown := max(0, slices.IndexFunc(runs, func(run result.Run) bool { return run.Status != result.Pass }))
-	run := &runs[shown]
+	if len(runs) > 1 {
+		which = fmt.Sprintf(", run %d of %d", shown+1, len(runs))
+	}
+	return &runs[shown], which
+}
+
+func timelineChart(c *result.Case) *chart.Chart {
+	run, which := shownRun(c)
 	var series []chart.Series
-	for name, t := range eachTraffic(&run.Figures) {
-		if rates := rates(t.Timeline); len(rates) > 0 {
+	add := func(name string, timeline []result.Point) {
+		if rates := rates(timeline); len(rates) > 0 {
 			series = append(series, chart.Series{Name: name, Points: rates})
 		}
+	}
+	for name, t := range eachTraffic(&run.Figures) {
+		add(name, t.Timeline)
+	}
+	for name, v := range eachObserved(&run.Figures) {
+		add("program "+name, v.Timeline)
 	}
 	if len(series) == 0 {
 		return nil
 	}
-	title := "Throughput over time"
-	if len(runs) > 1 {
-		title += fmt.Sprintf(", run %d of %d", shown+1, len(runs))
-	}
 	end, lastChange := extent(series)
 	marks := bands(run, c.Settings, end, lastChange)
-	whole := chart.Steps(title, timeAxis, throughputAxis, end, series, marks)
-	if c.Settings != nil && c.Settings.Warmup != "" {
-		whole.Note = "Nothing is counted during the warm-up of " + c.Settings.Warmup + "."
+	whole := chart.Steps("Throughput over time"+which, timeAxis, throughputAxis, end, series, marks)
+	if c.Settings != nil && c.Settings.Warmup != "" && len(run.Traffic) > 0 {
+		whole.Note = "No traffic is counted during the warm-up of " + c.Settings.Warmup + "."
 	}
 	return whole
 }
@@ -105,14 +114,23 @@ func bands(run *result.Run, settings *result.Settings, end, lastChange float64) 
 		return marks
 	}
 	failure := chart.Band{Name: "noticed: " + string(run.Failure.Cause), From: end, To: end, Alarming: true}
-	for _, t := range eachTraffic(&run.Figures) {
-		if t.Stalls > 0 && settings != nil {
-			// Other flows may have gone on, so the total need not have fallen to nothing.
-			quiet, _ := time.ParseDuration(settings.StallAfter)
-			failure.Name, failure.From = "stall: "+string(run.Failure.Cause), max(0, min(lastChange, end-float64(quiet)))
-		}
+	if hasStalled(&run.Figures) && settings != nil {
+		// Other flows may have gone on, so the total need not have fallen to nothing.
+		quiet, _ := time.ParseDuration(settings.StallAfter)
+		failure.Name, failure.From = "stall: "+string(run.Failure.Cause), max(0, min(lastChange, end-float64(quiet)))
 	}
 	return append(marks, failure)
+}
+
+// hasStalled looks at those that have a timeline.
+func hasStalled(f *result.Figures) (stalled bool) {
+	for _, t := range eachTraffic(f) {
+		stalled = stalled || t.Stalls > 0
+	}
+	for name := range eachObserved(f) {
+		stalled = stalled || f.Program[name].Stalls > 0
+	}
+	return stalled
 }
 
 // gaugeCharts draw the levels at both ends of the connection that failed.
@@ -156,6 +174,9 @@ func latencyChart(c *result.Case) *chart.Chart {
 				add(name+", "+size, t.LatencyNS.BySize[size])
 			}
 		}
+	}
+	for name, v := range eachObserved(&c.Figures) {
+		add("program "+name, v.LatencyNS)
 	}
 	if len(rows) == 0 {
 		return nil

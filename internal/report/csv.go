@@ -16,10 +16,14 @@ var csvTrafficFigures = strings.Fields(`messages_sent messages_delivered bytes_d
 	latency_ns.p50 latency_ns.p99 latency_ns.p999 latency_ns.max longest_gap_ns stalls corrupt messages_lost retries
 	segments credit_updates idle_sends wakeups fairness blocked_ns.credit blocked_ns.send_queue blocked_ns.ring connect.setup_ns`)
 
+var csvVerbsFigures = strings.Fields(`queue_pairs sends_posted sends_completed receives_posted receives_completed bytes_sent bytes_received
+	throughput_bps latency_ns.p50 latency_ns.p99 latency_ns.p999 latency_ns.max fewest_receives empty_polls wakeups`)
+
 // CSV writes a row for each traffic and each program of each run. Medians have no
 // row, so that a spreadsheet counts nothing twice.
 func CSV(w io.Writer, r *result.Result) error {
-	axes, metrics, programs := csvColumns(r)
+	axes, programs := csvColumns(r)
+	ofPrograms := csvProgramFigures(r)
 	header := []string{"lab", "simulated", "scenario", "case"}
 	for _, axis := range axes {
 		header = append(header, "matrix."+axis)
@@ -28,8 +32,8 @@ func CSV(w io.Writer, r *result.Result) error {
 	if programs {
 		header = append(header, "program")
 	}
-	for _, metric := range metrics {
-		header = append(header, "metrics."+metric)
+	for _, path := range ofPrograms {
+		header = append(header, strings.Join(path, "."))
 	}
 
 	rows := [][]string{header}
@@ -46,7 +50,7 @@ func CSV(w io.Writer, r *result.Result) error {
 				cause = string(run.Failure.Cause)
 			}
 			ofRun := []string{strconv.Itoa(n + 1), strconv.FormatUint(run.Seed, 10), csvText(string(run.Status)), csvText(cause)}
-			for _, figures := range csvFigures(&run.Figures, metrics) {
+			for _, figures := range csvFigures(&run.Figures, ofPrograms) {
 				row := slices.Concat(lead, ofRun, figures)
 				rows = append(rows, append(row, make([]string, len(header)-len(row))...))
 			}
@@ -55,23 +59,45 @@ func CSV(w io.Writer, r *result.Result) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-func csvColumns(r *result.Result) (axes, metrics []string, programs bool) {
+func csvColumns(r *result.Result) (axes []string, programs bool) {
 	for i := range r.Cases {
 		names, _ := matrixOf(&r.Cases[i])
 		axes = append(axes, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(axes, name) })...)
+		programs = programs || slices.ContainsFunc(r.Cases[i].EachRun(), func(run result.Run) bool { return len(run.Program) > 0 })
+	}
+	return axes, programs
+}
+
+// csvProgramFigures are paths from a program's figures. Each is there only if some program has a use for it.
+func csvProgramFigures(r *result.Result) (paths [][]string) {
+	var metrics []string
+	var observed, restarted bool
+	for i := range r.Cases {
 		for _, run := range r.Cases[i].EachRun() {
 			for _, program := range run.Program {
-				if programs = true; program != nil {
+				if program != nil {
 					metrics = slices.AppendSeq(metrics, maps.Keys(program.Metrics))
+					observed, restarted = observed || program.Verbs != nil, restarted || program.Restarts > 0
 				}
 			}
 		}
 	}
 	slices.Sort(metrics)
-	return axes, slices.Compact(metrics), programs
+	for _, metric := range slices.Compact(metrics) {
+		paths = append(paths, []string{"metrics", metric})
+	}
+	if observed {
+		for _, figure := range csvVerbsFigures {
+			paths = append(paths, strings.Split("verbs."+figure, "."))
+		}
+	}
+	if restarted {
+		paths = append(paths, []string{"restarts"})
+	}
+	return paths
 }
 
-func csvFigures(f *result.Figures, metrics []string) (rows [][]string) {
+func csvFigures(f *result.Figures, ofPrograms [][]string) (rows [][]string) {
 	number := func(path ...string) string {
 		if value, ok := f.Number(path...); ok {
 			return strconv.FormatFloat(value, 'f', -1, 64)
@@ -87,8 +113,8 @@ func csvFigures(f *result.Figures, metrics []string) (rows [][]string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Program)) {
 		row := append(make([]string, 1+len(csvTrafficFigures)), csvText(name))
-		for _, metric := range metrics {
-			row = append(row, number("program", name, "metrics", metric))
+		for _, path := range ofPrograms {
+			row = append(row, number(append([]string{"program", name}, path...)...))
 		}
 		rows = append(rows, row)
 	}

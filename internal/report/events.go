@@ -67,7 +67,7 @@ func (e *Events) Start(r *result.Result) {
 // Progress tells of a run that is under way.
 func (e *Events) Progress(p apply.Progress) {
 	ev := &progressEvent{Case: p.Case, Run: p.Run, Runs: p.Runs}
-	if !p.WarmingUp {
+	if !p.WarmingUp && !p.Unmeasured {
 		ev.ThroughputBPS = &p.ThroughputBPS
 	}
 	if p.Left > 0 {

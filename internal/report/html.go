@@ -29,15 +29,25 @@ type caseSection struct {
 	*result.Case
 	Open           bool
 	Rows           [][]string
-	Metrics        [][]string // a program, a metric and its value
+	Grids          []grid // about its programs
+	Aftermath      []string
 	Diagnosis      string
 	Gauges, Charts []*chart.Chart
 	Resolved       string
 }
 
+// grid is a table of text. One with no rows is not shown.
+type grid struct {
+	Title    string
+	Headings []string
+	Rows     [][]string
+	Notes    []string
+}
+
 // HTML writes one page that needs no other file, no script and no network.
 func HTML(w io.Writer, r *result.Result) error {
 	const mostOpen = 4 // beyond it only the cases that went wrong are unfolded
+	const mostFiles = 100
 	p := page{Result: r, Totals: totals(r), Subject: subjectHeading(r), Verdicts: verdictRows(r), Sweeps: sweeps(r)}
 	p.Confidence = confidenceNote(p.Verdicts)
 	if r.Lab.Simulated {
@@ -46,8 +56,14 @@ func HTML(w io.Writer, r *result.Result) error {
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		s := caseSection{
-			Case: c, Rows: figureRows(c), Metrics: programRows(c), Charts: caseCharts(c), Gauges: gaugeCharts(c.Failure),
-			Open: len(r.Cases) <= mostOpen || c.Status == result.Fail || c.Status == result.Error,
+			Case: c, Rows: figureRows(c), Charts: caseCharts(c), Gauges: gaugeCharts(c.Failure),
+			Open:      len(r.Cases) <= mostOpen || c.Status == result.Fail || c.Status == result.Error,
+			Aftermath: aftermath(c, mostFiles),
+			Grids: []grid{
+				{Headings: []string{"Program", "Metric", "Value"}, Rows: programRows(c)},
+				{Headings: verbsHeadings(), Rows: verbsRows(&c.Figures)},
+				connectionsGrid(c),
+			},
 		}
 		if c.Failure != nil {
 			var diagnosis strings.Builder

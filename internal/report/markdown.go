@@ -116,12 +116,22 @@ func Markdown(w io.Writer, r *result.Result) error {
 	}
 	m.table([]string{"Case", "Status", subjectHeading(r), "Messages", "Throughput", "p50", "p99", "Stalls"}, cells)
 	m.table([]string{"Case", "Program", "Other metrics"}, otherMetricRows(r))
+	cells = nil
+	for i := range r.Cases {
+		for _, row := range verbsRows(&r.Cases[i].Figures) {
+			cells = append(cells, append([]string{r.Cases[i].Name}, row...))
+		}
+	}
+	m.table(append([]string{"Case"}, verbsHeadings()...), cells)
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		if c.Status == result.Fail && c.Failure != nil {
 			m.paragraph("Failed:", fmt.Sprintf("%s (%s). %s", c.Name, c.Failure.Cause, c.Failure.Message))
 		} else if c.Error != "" {
 			m.paragraph("Error:", c.Name+": "+c.Error)
+		}
+		for _, note := range aftermath(c, mostListed) {
+			m.paragraph("Note:", c.Name+": "+note)
 		}
 		for _, warning := range c.Warnings {
 			m.paragraph("Warning:", c.Name+": "+warning)

@@ -10,11 +10,13 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/rdmactl/rdmactl/internal/metric"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
-// programs prints the last that each of a case's programs told of itself.
+// programs prints the last that each of a case's programs told of itself, what the
+// observer counted, and what became of the program.
 func (p Printer) programs(c *result.Case) {
 	number := func(value *float64) string {
 		if value == nil {
@@ -37,7 +39,46 @@ func (p Printer) programs(c *result.Case) {
 		if len(words) > 0 {
 			p.printf("  program %q: %s\n", name, line(words))
 		}
+		if program.Verbs != nil {
+			p.printf("  program %q, observed: %s\n", name, line(verbsWords(&c.Figures, name)))
+		}
 	}
+	for _, note := range aftermath(c, mostListed) {
+		p.indented(note)
+	}
+}
+
+// aftermath tells of each program's restarts, and names some of its files. It covers every
+// run, since the one with a core need not be the first.
+func aftermath(c *result.Case, mostFiles int) (notes []string) {
+	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
+		var restarts int
+		var files []string
+		for _, run := range c.EachRun() {
+			if program := run.Program[name]; program != nil {
+				restarts, files = restarts+program.Restarts, append(files, program.Collected...)
+			}
+		}
+		var over string
+		if len(c.Runs) > 1 {
+			over = fmt.Sprintf(" in %d runs", len(c.Runs))
+		}
+		if restarts > 0 {
+			notes = append(notes, fmt.Sprintf("Program %q had %s%s.", name, quantity.FormatCount(restarts, "restart"), over))
+		}
+		if len(files) == 0 {
+			continue
+		}
+		note := fmt.Sprintf("Program %q left %s%s:", name, quantity.FormatCount(len(files), "file"), over)
+		for _, file := range files[:min(len(files), mostFiles)] {
+			note += "\n  " + termtext.Line(file)
+		}
+		if len(files) > mostFiles {
+			note += fmt.Sprintf("\n  and %d more", len(files)-mostFiles)
+		}
+		notes = append(notes, note)
+	}
+	return notes
 }
 
 func programRows(c *result.Case) (rows [][]string) {

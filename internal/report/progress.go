@@ -28,9 +28,12 @@ const eraseLine = "\r\x1b[K"
 // Show writes the line.
 func (l *ProgressLine) Show(p apply.Progress) {
 	state := quantity.FormatBitRate(p.ThroughputBPS)
-	if p.WarmingUp {
+	switch {
+	case p.WarmingUp:
 		state = "warming up"
-	} else if l.Simulated {
+	case p.Unmeasured:
+		state = "running"
+	case l.Simulated:
 		state += " simulated"
 	}
 	if p.Left > 0 {

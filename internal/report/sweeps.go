@@ -86,6 +86,10 @@ func curvesOf(cases []result.Case) (curves []curve) {
 			add(name+": Throughput", throughputAxis, "traffic", name, "throughput_bps")
 			add(name+": p99 latency", latencyAxis, "traffic", name, "latency_ns", "p99")
 		}
+		for name := range eachObserved(&cases[i].Figures) {
+			add("program "+name+": Throughput", throughputAxis, "program", name, "verbs", "throughput_bps")
+			add("program "+name+": p99 latency", latencyAxis, "program", name, "verbs", "latency_ns", "p99")
+		}
 		for _, row := range programRows(&cases[i]) {
 			program, metric := row[0], row[1]
 			add(program+": "+metric, chart.Quantity{Name: metric, Units: []string{"as reported"}}, "program", program, "metrics", metric)

@@ -3,8 +3,10 @@ package setting
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -61,7 +63,7 @@ var Program = Table[plan.Program]{"program", []Setting[plan.Program]{
 		Field: func(p *plan.Program) *program.Format { return &p.Format },
 	},
 	ofProgram[map[string]string]{
-		Name: "metrics", Type: Type[map[string]string]{Name: "map", Parse: metricPatterns, Show: func(m map[string]string) string { return fmt.Sprintf("%q", m) }},
+		Name: "metrics", Type: Type[map[string]string]{Name: "map", Parse: metricPatterns, Show: showPatterns},
 		Doc:   "From a metric's name to a regular expression with one group, which is the number",
 		Field: func(p *plan.Program) *map[string]string { return &p.Metrics },
 	},
@@ -132,6 +134,14 @@ func metricPatterns(v cty.Value) (map[string]string, error) {
 		patterns[name.AsString()] = pattern
 	}
 	return patterns, nil
+}
+
+func showPatterns(patterns map[string]string) string {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(patterns)) {
+		entries = append(entries, fmt.Sprintf("%q=%q", name, patterns[name]))
+	}
+	return "{" + strings.Join(entries, " ") + "}"
 }
 
 func filePattern(v cty.Value) (string, error) {

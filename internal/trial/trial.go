@@ -35,7 +35,7 @@ type Hooks struct {
 	// Interrupt is asked after each sample, and can end the traffic with a failure of its own.
 	Interrupt func() *result.Failure
 	// Progress is told of each sample: the time since the start, and the messages and
-	// measured bytes that have been delivered.
+	// measured bytes that have been delivered. The bytes include those of the busiest observed program.
 	Progress func(elapsed time.Duration, messages, bytes int64)
 	// Disturbance is what explore does to the observed programs.
 	Disturbance observe.Disturbance

@@ -138,7 +138,12 @@ func (w *watcher) tellProgress(elapsed time.Duration, s evidence.Samples) {
 			messages, bytes = messages+from.Finished+to.Finished, bytes+from.Bytes+to.Bytes
 		}
 	}
-	w.hooks.Progress(elapsed, messages, bytes)
+	// Both ends of a connection count its bytes, and either may be unobserved, so no sum is right.
+	var busiest int64
+	for i := range w.run.Programs {
+		busiest = max(busiest, s.Program(&w.run.Programs[i]).Verbs.Bytes)
+	}
+	w.hooks.Progress(elapsed, messages, bytes+busiest)
 }
 
 // measureIdle counts what is posted once there is nothing left to deliver.

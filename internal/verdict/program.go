@@ -91,7 +91,7 @@ func orPattern(ready string) string {
 func uncollected(r *evidence.Run) (warnings []string) {
 	for i := range r.Programs {
 		if p := &r.Programs[i]; len(p.Uncollected) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s left files that were not collected: %s.", title(r, p), strings.Join(p.Uncollected, "; ")))
+			warnings = append(warnings, fmt.Sprintf("%s has files that were not collected: %s.", title(r, p), strings.Join(p.Uncollected, "; ")))
 		}
 	}
 	return warnings
