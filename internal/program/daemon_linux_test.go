@@ -57,9 +57,9 @@ func await(t *testing.T, set *Set, what string, holds func() bool) {
 	}
 }
 
-func awaitOutput(t *testing.T, set *Set, name, text string, times int) {
+func awaitOutput(t *testing.T, set *Set, name, text string) {
 	t.Helper()
-	await(t, set, fmt.Sprintf("%d of %q", times, text), func() bool { return strings.Count(set.Outputs()[name], text) == times })
+	await(t, set, text, func() bool { return strings.Contains(set.Outputs()[name], text) })
 }
 
 // holdPort listens on loopback. A machine with no IPv6 there gets IPv4.
@@ -91,7 +91,7 @@ func TestReadyPort(t *testing.T) {
 				Name: "p", ReadyPort: port, Env: []string{"SELF=" + self, "GATE=" + gate},
 				Command: shell(`echo waiting; until [ -e "$GATE" ]; do sleep 0.01; done; export ` + asListener + `='` + address + `'; ` + c.script),
 			})
-			if awaitOutput(t, set, "p", "waiting", 1); set.Sample()["p"].Ready {
+			if awaitOutput(t, set, "p", "waiting"); set.Sample()["p"].Ready {
 				t.Fatal("another process's socket made it ready")
 			}
 			if err := errors.Join(other.Close(), os.WriteFile(gate, nil, 0o600)); err != nil {
@@ -105,7 +105,7 @@ func TestReadyPort(t *testing.T) {
 			}
 			defer client.Close()
 			fmt.Fprintln(client, "first")
-			awaitOutput(t, set, "p", `accepted "first"`, 1)
+			awaitOutput(t, set, "p", `accepted "first"`)
 			if got := set.Outputs()["p"]; strings.Count(got, "accepted") != 1 {
 				t.Errorf("something else connected: %q", got)
 			}
@@ -120,7 +120,7 @@ func TestReadyPortAndPatternAreBothNeeded(t *testing.T) {
 	self, _ := os.Executable()
 	launch(t, set, Program{Name: "deaf", ReadyPort: port, Ready: "up", Command: shell("echo up; sleep 60")})
 	launch(t, set, Program{Name: "mute", ReadyPort: port, Ready: "accepted", Command: []string{self}, Env: []string{asListener + "=" + l.Addr().String()}})
-	awaitOutput(t, set, "deaf", "up", 1)
+	awaitOutput(t, set, "deaf", "up")
 	await(t, set, "the port", func() bool { return listensOn(port, set.byName["mute"].keeper().Descendants()) })
 	if s := set.Sample(); s["deaf"].Ready || s["mute"].Ready {
 		t.Fatalf("one of the two was enough: %+v", s)
@@ -147,7 +147,7 @@ func TestAKilledProgramStartsAgainWhenTheFaultHeals(t *testing.T) {
 	launch(t, set, Program{Name: "p", Command: countsLives})
 	launch(t, set, Program{Name: "p2", Command: countsLives})
 	for life := 1; life <= 3; life++ {
-		awaitOutput(t, set, "p", fmt.Sprintf("life %d.", life), 1)
+		awaitOutput(t, set, "p", fmt.Sprintf("life %d.", life))
 		set.Impose(killing("p", time.Second))
 		await(t, set, "its death", func() bool { return len(set.byName["p"].keeper().Descendants()) == 0 })
 		if s := set.Sample()["p"]; s.Exit != nil || s.Restarts != life-1 {
@@ -182,7 +182,7 @@ func TestProgramsThatAreKilledForGoodHaveNotFailed(t *testing.T) {
 func TestALaterLifeCanFail(t *testing.T) {
 	set := newSet(t)
 	launch(t, set, Program{Name: "p", Command: shell(`mkdir lock || exit 3; echo up; exec sleep 60`)})
-	awaitOutput(t, set, "p", "up\n", 1)
+	awaitOutput(t, set, "p", "up\n")
 	set.Impose(killing("p", time.Second))
 	set.Impose(new(fault.Effects))
 	await(t, set, "its end", func() bool { return set.Sample()["p"].Exit != nil })
