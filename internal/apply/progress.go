@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/plan"
@@ -14,6 +15,7 @@ type Progress struct {
 	// If that was only a few messages, it reaches further back.
 	ThroughputBPS float64
 	WarmingUp     bool
+	Unmeasured    bool          // the case has no traffic and no observed program, and so no rate
 	Left          time.Duration // an estimate for all the runs, by the wall clock; 0 if there is none yet
 }
 
@@ -64,6 +66,7 @@ const leastMessagesInRate = 100
 func (f *forecast) follow(tell func(Progress)) func(time.Duration, int64, int64) {
 	c := &f.plan.Cases[f.current]
 	var told, base tally
+	unmeasured := len(c.Traffic) == 0 && !slices.ContainsFunc(c.Programs, func(p plan.Program) bool { return p.Observe })
 	return func(elapsed time.Duration, messages, bytes int64) {
 		now := f.now()
 		if now.Sub(f.lastTold) < progressInterval || elapsed <= told.elapsed {
@@ -78,7 +81,7 @@ func (f *forecast) follow(tell func(Progress)) func(time.Duration, int64, int64)
 			base = current
 		}
 		tell(Progress{
-			Case: c.Name, Run: f.run, Runs: f.runs, WarmingUp: elapsed < c.Warmup,
+			Case: c.Name, Run: f.run, Runs: f.runs, WarmingUp: elapsed < c.Warmup, Unmeasured: unmeasured,
 			ThroughputBPS: rate,
 			Left:          f.left(now.Sub(f.began), shareDone(c, elapsed, messages)),
 		})
