@@ -13,7 +13,7 @@ MODULES := . examples/adaptive-policy
 ONE_BY_ONE := go test -p 1 -timeout 30m
 IN_GUEST := -exec "'$(RDMACTL)' vm -n 4 --"
 # The packages that have a test file whose build constraint matches.
-tagged = $(shell grep -rlE '^//go:build $(1)$$' --include='*_test.go' agent cmd fixtures internal msgr runner spec | xargs dirname | sort -u | sed 's|^|./|')
+tagged = $(shell grep -rlE '^//go:build $(1)$$' --include='*_test.go' agent cmd examples/c-messenger fixtures internal msgr runner spec | xargs dirname | sort -u | sed 's|^|./|')
 # Under emulation the race detector is slow. These suites have it all the same, and
 # cover the agent, its threads and the device.
 RACE_WITH_DEVICES := ./fixtures/programs ./fixtures/internal/nulldev ./msgr/verbs/ibv
