@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -30,7 +29,53 @@ type Program struct {
 type party struct {
 	*Program
 	*observe.QP
+	*survey
 	peer *party // nil if that is not observed
+}
+
+// survey is what a whole ledger shows. It is worked out once, since there may be
+// thousands of queue pairs.
+type survey struct {
+	processes map[int]observe.Process // by PID
+	armed     map[channel]bool        // those that have an armed CQ
+	lastWork  time.Duration
+	lastBegun time.Duration // when the newest queue pair that has not failed began its work
+	quiet     bool          // for as long as ProgramStall asks
+}
+
+type channel struct {
+	pid     int
+	address uint64
+}
+
+func surveyOf(p *Program) *survey {
+	s := &survey{processes: map[int]observe.Process{}, armed: map[channel]bool{}}
+	for i := range p.Ledger.QPs {
+		at := party{QP: &p.Ledger.QPs[i]}
+		if s.lastWork = max(s.lastWork, at.Last); !at.failed() {
+			s.lastBegun = max(s.lastBegun, at.First)
+		}
+	}
+	polling := map[int]bool{} // by thread
+	for i := range p.Ledger.CQs {
+		cq := &p.Ledger.CQs[i]
+		polling[cq.PollerID] = polling[cq.PollerID] || p.polls(cq)
+		if cq.Armed {
+			s.armed[channel{cq.PID, cq.Channel}] = true
+		}
+	}
+	// A thread that once used a CQ, and now computes or naps, may yet act like any other.
+	busy := map[int]bool{}
+	for i := range p.Ledger.CQs {
+		if cq := &p.Ledger.CQs[i]; !polling[cq.PollerID] && (cq.Poller == observe.Running || cq.Poller == observe.Napping) {
+			busy[cq.PID] = true
+		}
+	}
+	for _, process := range p.Ledger.Processes {
+		process.Busy = process.Busy || busy[process.PID]
+		s.processes[process.PID] = process
+	}
+	return s
 }
 
 // parties lists the queue pairs of the programs that are observed, each with its peer.
@@ -38,9 +83,12 @@ func parties(programs []Program) (all []*party) {
 	snapshots, byRef := make([]*observe.Snapshot, len(programs)), map[observe.Ref]*party{}
 	for i := range programs {
 		p := &programs[i]
-		snapshots[i] = p.Ledger
-		for j := 0; p.Ledger != nil && j < len(p.Ledger.QPs); j++ {
-			all = append(all, &party{Program: p, QP: &p.Ledger.QPs[j]})
+		if snapshots[i] = p.Ledger; p.Ledger == nil {
+			continue
+		}
+		whole := surveyOf(p)
+		for j := range p.Ledger.QPs {
+			all = append(all, &party{Program: p, QP: &p.Ledger.QPs[j], survey: whole})
 			byRef[observe.Ref{Program: i, QP: j}] = all[len(all)-1]
 		}
 	}
@@ -51,7 +99,10 @@ func parties(programs []Program) (all []*party) {
 }
 
 func (p *party) process() observe.Process {
-	return *cmp.Or(p.Ledger.Process(p.PID), &observe.Process{Gone: true})
+	if process, found := p.processes[p.PID]; found {
+		return process
+	}
+	return observe.Process{Gone: true}
 }
 
 // cq is an empty one if the observer did not see it made.
@@ -69,7 +120,7 @@ func (p *party) failed() bool { return p.Error != verbs.Success || p.Flushed > 0
 
 // polls reports whether a thread is looking at a CQ again and again. One that runs, and
 // looks only now and then, is computing.
-func (p *party) polls(cq *observe.CQ) bool {
+func (p *Program) polls(cq *observe.CQ) bool {
 	const recently, spinning = time.Second, 500 // polls a second
 	return cq.Polls > 0 && cq.PolledAgo < min(recently, max(p.Quiet/2, recently/4)) && (cq.Poller != observe.Running || cq.PollRate >= spinning)
 }
@@ -97,6 +148,14 @@ func (p *party) waits() bool {
 
 // onlyWaits is waits, in a process that has no other thread which may yet act.
 func (p *party) onlyWaits() bool { return p.waits() && !p.process().Busy }
+
+// mayGoOn reports whether the program is at work, or has a thread that may yet send.
+func (p *party) mayGoOn() bool { return !p.gone() && (!p.quiet || p.process().Busy) }
+
+// replaced reports whether the connection has failed, and the program has since worked on a new one.
+func (p *party) replaced() bool {
+	return (p.failed() || p.peer != nil && p.peer.failed()) && p.lastBegun > max(p.First, p.Last, p.FailedAt)
+}
 
 func (p *party) inFlight() int64   { return p.Posted.Requests - p.Done.Requests }
 func (p *party) signalsDue() int64 { return p.Posted.Signalled - p.Done.Signalled }
@@ -196,7 +255,7 @@ func ordinal(n int64) string {
 // Account says what each connection's end knows, where no cause is sure.
 func Account(programs []Program) (text string) {
 	const most = 4
-	all := slices.DeleteFunc(parties(programs), func(p *party) bool { return p.Ended || p.Destroyed })
+	all := slices.DeleteFunc(parties(programs), func(p *party) bool { return p.Ended || p.Destroyed || p.process().Gone })
 	var involved []*Program
 	for _, p := range all[:min(len(all), most)] {
 		doing := "is not waiting for a completion"
@@ -208,7 +267,7 @@ func Account(programs []Program) (text string) {
 		involved = append(involved, p.Program)
 	}
 	if len(all) > most {
-		text += fmt.Sprintf("\nThere are %s more.", count(int64(len(all)-most), "queue pair"))
+		text += fmt.Sprintf("\nThat leaves out %s.", count(int64(len(all)-most), "queue pair"))
 	}
 	return text + lastCalls(involved...)
 }

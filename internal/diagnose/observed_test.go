@@ -60,6 +60,38 @@ func (e observedEnd) busyWith(doing observe.Activity) {
 	e.cq.Sleeper, e.cq.Armed, e.cq.Poller, e.process.Runs = false, false, doing, doing == observe.Running
 }
 
+// write adds a signalled one-sided request to those that an end has in flight.
+func (e observedEnd) write() {
+	e.qp.Posted.Requests++
+	e.qp.Posted.Signalled++
+}
+
+func (e observedEnd) spin() {
+	e.busyWith(observe.Running)
+	e.cq.PolledAgo, e.cq.PollRate = 0, 1e6
+}
+
+// sendInto gives an end a second CQ, for its sends. The end's cq is stale after that.
+func (e observedEnd) sendInto(cq observe.CQ) {
+	cq.PID, cq.Polls, cq.PolledAgo = 1, 3, time.Minute
+	e.Ledger.CQs, e.qp.SendCQ = append(e.Ledger.CQs, cq), 1
+}
+
+// answerLazily leaves a send's completion in a CQ that shares the channel and is not armed.
+func (e observedEnd) answerLazily(peer observedEnd) {
+	e.post()
+	peer.qp.Received++
+	e.sendInto(observe.CQ{Channel: 1, Sleeper: true, Poller: observe.Blocked})
+}
+
+// reconnect adds a copy of the end's queue pair, which begins its work later.
+func (e observedEnd) reconnect() *observe.QP {
+	next := *e.qp
+	next.Local.Number, next.Peer.Number, next.First, next.Last = 18, 18, time.Second, time.Second
+	e.Ledger.QPs = append(e.Ledger.QPs, next)
+	return &e.Ledger.QPs[0]
+}
+
 func TestProgramStall(t *testing.T) {
 	const noStall msgr.Cause = ""
 	for _, c := range []struct {
@@ -88,6 +120,37 @@ func TestProgramStall(t *testing.T) {
 		{"an unobserved peer is not ready", func(c, s observedEnd) { c.post(); c.MetRNR, s.Ledger = true, nil }, msgr.CauseReceiverNotReady, "answers that it has no receive"},
 		{"an error is ignored", func(c, _ observedEnd) { c.qp.Error = verbs.RetryExceeded }, msgr.CausePeerUnreachable, "client still waits"},
 		{"a datagram is lost", func(c, s observedEnd) { c.qp.Transport, s.qp.Transport = observe.UD, observe.UD; c.deliver() }, msgr.CausePeerUnreachable, "1 never reached server"},
+		{"idle services once lost a datagram", func(c, s observedEnd) {
+			c.qp.Transport, s.qp.Transport, c.Service, s.Service = observe.UD, observe.UD, true, true
+			c.deliver()
+		}, noStall, ""},
+		{"the client streams writes", func(c, _ observedEnd) { c.write(); c.spin(); c.Quiet = 0 }, noStall, ""},
+		{"the client streams writes over a lossy link", func(c, _ observedEnd) { c.write(); c.spin(); c.Quiet, c.Retransmits = 0, true }, noStall, ""},
+		{"the client's writes are cut off", func(c, _ observedEnd) { c.write(); c.spin(); c.Retransmits = true }, msgr.CausePeerUnreachable, "client keeps retransmitting"},
+		{"the client is seen just as an event wakes it", func(c, _ observedEnd) { c.Quiet, c.cq.Armed = 0, false }, noStall, ""},
+		{"the client sleeps with nothing armed", func(c, _ observedEnd) { c.cq.Armed = false }, msgr.CauseLostWakeup, "no CQ on that channel is armed"},
+		{"the client writes, and leaves a message for later", func(c, s observedEnd) { s.deliver(); c.busyWith(observe.Napping); c.Quiet = 0 }, noStall, ""},
+		{"a service's client naps with a credit unread", func(c, s observedEnd) { s.deliver(); c.busyWith(observe.Napping); s.Service = true }, noStall, ""},
+		{"the server oversleeps", func(c, s observedEnd) { c.deliver(); s.busyWith(observe.Napping) }, msgr.CauseReceiverPaused, "holds 1 more. It sleeps on a timer"},
+		{"the client's sending thread naps", func(c, _ observedEnd) { c.sendInto(observe.CQ{Poller: observe.Napping, PollerID: 2}) }, noStall, ""},
+		{"the thread that armed the CQ computes", func(c, _ observedEnd) { c.cq.Poller = observe.Running }, noStall, ""},
+		{"the client spins on one CQ of two", func(c, _ observedEnd) { c.spin(); c.sendInto(observe.CQ{Poller: observe.Running}) }, msgr.CauseMutualWait, ""},
+		{"the server reaps its sends late, and the client computes", func(c, s observedEnd) { s.answerLazily(c); c.busyWith(observe.Running) }, noStall, ""},
+		{"the server never reaps its sends, and the client waits", func(c, s observedEnd) { s.answerLazily(c) }, msgr.CauseLostWakeup, "its CQ holds 1 completion"},
+		{"the client computes before its solicited message", func(c, s observedEnd) { c.deliver(); c.busyWith(observe.Running); s.cq.OnlySolicited = true }, noStall, ""},
+		{"no message is solicited", func(c, s observedEnd) { c.deliver(); s.cq.OnlySolicited = true }, msgr.CauseLostWakeup, "only for solicited"},
+		{"the client has reconnected, and the server computes", func(c, s observedEnd) {
+			s.busyWith(observe.Running)
+			s.reconnect()
+			c.reconnect().Error = verbs.RetryExceeded
+		}, noStall, ""},
+		{"a destroy waits for a thread that computes", func(c, _ observedEnd) {
+			c.Ledger.Threads, c.process.Busy = []observe.Thread{{PID: 1, Inside: observe.CallNamed("ibv_destroy_cq"), Unacknowledged: 1}}, true
+		}, noStall, ""},
+		{"a destroy waits for nobody", func(c, _ observedEnd) {
+			c.Ledger.Threads = []observe.Thread{{PID: 1, Inside: observe.CallNamed("ibv_destroy_cq"), Unacknowledged: 1}}
+		}, msgr.CauseVerbsMisuse, "1 event unacknowledged"},
+		{"the server answered most messages", func(_, s observedEnd) { s.qp.Posted.Requests, s.qp.Done.Requests = 10, 10 }, msgr.CauseMutualWait, "it had sent 10 times"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			programs, client, server := bothAsleep()
@@ -113,4 +176,47 @@ func TestAnErrorThatAProgramOutlivedIsNotTheCauseOfItsFailure(t *testing.T) {
 	if d := ProgramFailure(programs); d != nil {
 		t.Errorf("after a minute of work on another queue pair: %+v", d)
 	}
+}
+
+func TestARefusalIsOfTheLatestQueuePairWithItsNumber(t *testing.T) {
+	programs, client, _ := bothAsleep()
+	client.Ended, client.Failed = true, true
+	client.Ledger.Refusal = &observe.Refusal{Call: observe.PostSend, QP: 17, Error: "EINVAL"}
+	client.Ledger.QPs = append(client.Ledger.QPs, *client.qp)
+	client.Ledger.QPs[0].Posted.Requests += 16
+	if d := ProgramFailure(programs); d == nil || d.Cause != msgr.CauseWorkRequestError {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestAccountLeavesOutAProcessThatHasExited(t *testing.T) {
+	programs, _, server := bothAsleep()
+	server.process.Gone = true
+	if text := Account(programs); !strings.Contains(text, "client has posted") || strings.Contains(text, "server has posted") {
+		t.Error(text)
+	}
+}
+
+// BenchmarkFullLedgers has as many queue pairs as the observer follows, each in its own process.
+func BenchmarkFullLedgers(b *testing.B) {
+	programs, _, _ := bothAsleep()
+	for i := range programs {
+		l := programs[i].Ledger
+		for n := 18; len(l.QPs) < 1<<16; n++ {
+			qp := l.QPs[0]
+			qp.PID, qp.Local.Number, qp.Peer.Number = n, uint32(n), uint32(n)
+			l.QPs, l.Processes = append(l.QPs, qp), append(l.Processes, observe.Process{PID: n})
+		}
+		programs[i].Failed = true
+	}
+	b.Run("stall", func(b *testing.B) {
+		for b.Loop() {
+			ProgramStall(programs, time.Second)
+		}
+	})
+	b.Run("failure", func(b *testing.B) {
+		for b.Loop() {
+			ProgramFailure(programs)
+		}
+	})
 }

@@ -42,9 +42,9 @@ func Misuse(p *Program) *Diagnosis {
 
 // fresh reports whether something that went wrong at a time was not since left behind by
 // good work, as it is in a program that has reconnected or found another way.
-func fresh(p *Program, at time.Duration) bool {
+func (s *survey) fresh(at time.Duration) bool {
 	const windingDown = 2 * time.Second
-	return !slices.ContainsFunc(p.Ledger.QPs, func(qp observe.QP) bool { return qp.Last > at+windingDown })
+	return s.lastWork <= at+windingDown
 }
 
 // ProgramFailure finds the verbs error behind the programs that have failed, or nil.
@@ -56,7 +56,7 @@ func ProgramFailure(programs []Program) *Diagnosis {
 			if d := p.withCalls(atEitherEnd(overran)(p)); d != nil {
 				return d
 			}
-			if fresh(p.Program, p.FailedAt) && (p.peer == nil || !p.peer.Killed || p.peer.failed()) {
+			if p.fresh(p.FailedAt) && (p.peer == nil || !p.peer.Killed || p.peer.failed()) {
 				found = append(found, p.withCalls(connectionError(p)))
 			}
 		}
@@ -140,15 +140,17 @@ func raised(p *party) string {
 // refusal explains a call that failed shortly before its program did.
 func refusal(p *Program) *Diagnosis {
 	r := p.Ledger.Refusal
-	if r == nil || !fresh(p, r.At) {
+	if r == nil || !surveyOf(p).fresh(r.At) {
 		return nil
 	}
 	d := diagnosis(msgr.CauseWorkRequestError, "%v failed in %s with %s, from %s.", r.Call, p.Name, r.Error, r.Site)
+	var at *party // the latest with that number, which may have been used before
 	for i := range p.Ledger.QPs {
-		at := party{Program: p, QP: &p.Ledger.QPs[i]}
-		if r.Call != observe.PostSend || at.Local.Number != r.QP || at.inFlight() < int64(at.Attributes.SendDepth) {
-			continue
+		if qp := &p.Ledger.QPs[i]; r.Call == observe.PostSend && qp.Local.Number == r.QP {
+			at = &party{Program: p, QP: qp}
 		}
+	}
+	if at != nil && at.inFlight() >= max(1, int64(at.Attributes.SendDepth)) {
 		d.Cause, d.Message = msgr.CauseSendQueueFull, d.Message+fmt.Sprintf(" It had %s in flight on a queue of %d.", count(at.inFlight(), "send"), at.Attributes.SendDepth)
 		if at.signalsDue() == 0 {
 			d.Cause, d.Message = msgr.CauseUnsignalledQueue, d.Message+" None was signalled, so none would have freed a slot."

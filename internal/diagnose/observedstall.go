@@ -49,9 +49,12 @@ func ProgramStall(programs []Program, quiet time.Duration) *Diagnosis {
 	}
 
 	all := parties(programs)
+	for _, p := range all {
+		p.quiet = isQuiet(p.Program)
+	}
 	waiters := slices.DeleteFunc(slices.Clone(all), func(p *party) bool {
 		// A service may outlive its clients, and whatever they leave behind.
-		return !isQuiet(p.Program) || p.Destroyed || !p.waits() || p.Service && (p.peer == nil || p.peer.gone() || p.failed())
+		return !p.quiet || p.Destroyed || p.replaced() || !p.waits() || p.Service && (p.peer == nil || p.peer.gone() || p.failed())
 	})
 	// Whoever the case is waiting for comes first.
 	slices.SortStableFunc(waiters, func(a, b *party) int { return rank(a.Service) - rank(b.Service) })
@@ -65,10 +68,11 @@ func ProgramStall(programs []Program, quiet time.Duration) *Diagnosis {
 	if !nobodyWillAct(programs, all, isQuiet) {
 		return nil
 	}
+	waiters = slices.DeleteFunc(waiters, func(p *party) bool { return p.Service })
 	// One connection that was closed in good order does not explain why another waits.
 	for _, rule := range []waitRule{mutualWait, peerLeft} {
 		for _, w := range waiters {
-			if d := w.withCalls(rule(w)); d != nil && !w.Service {
+			if d := w.withCalls(rule(w)); d != nil {
 				return headed(w.Program, d)
 			}
 		}
@@ -91,7 +95,7 @@ func nobodyWillAct(programs []Program, all []*party, isQuiet func(*Program) bool
 	hungUp := map[*Program]bool{} // it is blocked, with a connection that it has closed
 	for _, p := range all {
 		if process := p.process(); p.gone() && p.peer != nil && !process.Gone {
-			hungUp[p.Program] = isQuiet(p.Program) && !process.Runs && !process.Busy && p.cq(p.RecvCQ).Poller != observe.Napping
+			hungUp[p.Program] = p.quiet && !process.Runs && !process.Busy && p.cq(p.RecvCQ).Poller != observe.Napping
 		}
 		if p.gone() || p.Transport != observe.UD && p.Peer.Number == 0 {
 			continue
@@ -112,7 +116,11 @@ func nobodyWillAct(programs []Program, all []*party, isQuiet func(*Program) bool
 
 func blockedInDestroy(p *Program) *Diagnosis {
 	for _, t := range p.Ledger.Threads {
-		if t.Inside != 0 && t.Inside != observe.GetCQEvent && t.Unacknowledged > 0 {
+		if t.Inside == 0 || t.Inside == observe.GetCQEvent || t.Unacknowledged <= 0 {
+			continue
+		}
+		// Another thread may yet acknowledge them.
+		if process := p.Ledger.Process(t.PID); process == nil || !process.Gone && !process.Busy {
 			return diagnosis(msgr.CauseVerbsMisuse, "It called %v with %s unacknowledged, and that call waits for ever for the acknowledgement.",
 				t.Inside, count(int64(t.Unacknowledged), "event"))
 		}
@@ -166,24 +174,35 @@ func peerStoppedPolling(w *party) *Diagnosis {
 	if peer.unpolled() == 0 || peer.polls(cq) || sleepsOn(cq) && !eventIgnored || peer.process().Runs || cq.Polls == 0 {
 		return nil
 	}
-	return diagnosis(msgr.CauseReceiverPaused, "%s has stopped polling: it has taken %s from %s, and %d more wait in its CQ. It is blocked on something other than that CQ.",
-		peer.Name, count(peer.Received, "message"), w.Name, peer.unpolled())
+	// A peer may leave a message for later while it sends, or naps before its next request.
+	if !peer.quiet && peer.fresh(peer.Last) || w.Service && cq.Poller == observe.Napping {
+		return nil
+	}
+	doing := "is blocked on something other than that CQ"
+	if cq.Poller == observe.Napping {
+		doing = "sleeps on a timer. If it is meant to, it needs a longer stall_after"
+	}
+	return diagnosis(msgr.CauseReceiverPaused, "%s has stopped polling: it has taken %s from %s, and its CQ holds %d more. It %s.",
+		peer.Name, count(peer.Received, "message"), w.Name, peer.unpolled(), doing)
 }
 
 func sleepsPastCompletion(p *party) *Diagnosis {
 	asleep := func(cq *observe.CQ) bool { return p.waits() && sleepsOn(cq) && !p.polls(cq) && !willRaiseEvent(cq) }
 	receiveCQ, sendCQ := p.cq(p.RecvCQ), p.cq(p.SendCQ)
+	// A program may leave completions for later, and count on its peer's next message to wake it.
+	leavesSome := receiveCQ.OnlySolicited || receiveCQ != sendCQ && willRaiseEvent(receiveCQ)
 	switch {
+	case leavesSome && p.peer != nil && (p.peer.mayGoOn() || p.Service && p.peer.Service):
+		return nil
 	case asleep(receiveCQ) && p.unpolled() > 0:
 		return diagnosis(msgr.CauseLostWakeup, "%s sleeps with %s from %s in its CQ, and no event will wake it: %s.",
 			p.Name, count(p.unpolled(), "message"), p.peerName(), whyNoEvent(receiveCQ))
 	case asleep(sendCQ) && p.signalsDue() > 0 && p.allArrived():
-		return diagnosis(msgr.CauseLostWakeup, "%s sleeps, though %s has taken all that it sent and %s wait in its CQ. No event will wake it: %s.",
+		return diagnosis(msgr.CauseLostWakeup, "%s sleeps, though %s has taken all that it sent and its CQ holds %s. No event will wake it: %s.",
 			p.Name, p.peerName(), count(p.signalsDue(), "completion"), whyNoEvent(sendCQ))
 	}
 	for _, cq := range []*observe.CQ{receiveCQ, sendCQ} {
-		armed := func(other observe.CQ) bool { return other.PID == cq.PID && other.Channel == cq.Channel && other.Armed }
-		if cq.Sleeper && p.Active && p.onlyWaits() && !p.Service && !slices.ContainsFunc(p.Ledger.CQs, armed) {
+		if cq.Sleeper && p.Active && p.quiet && p.onlyWaits() && !p.Service && !p.armed[channel{cq.PID, cq.Channel}] {
 			return diagnosis(msgr.CauseLostWakeup, "%s sleeps in ibv_get_cq_event, and no event will wake it: no CQ on that channel is armed.", p.Name)
 		}
 	}
@@ -221,6 +240,8 @@ func sendsStuck(p *party) *Diagnosis {
 		}
 		return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s. %s has posted %s in all, and taken %s.",
 			peer.Name, p.Name, count(p.Posted.Messages-peer.Received-peer.unpolled(), "send"), peer.Name, count(peer.Receives.Ever, "receive"), count(peer.Received, "message"))
+	case !p.quiet:
+		return nil // it always has some in flight, and its peer sees nothing of one-sided ones
 	case peer == nil && p.MetRNR && p.waits():
 		return diagnosis(msgr.CauseReceiverNotReady, "%s has %s in flight, and %s answers that it has no receive posted.", p.Name, sends, p.peerName())
 	case p.Retransmits && (due || undelivered || p.signalsDue() > 0 && p.waits()):
@@ -257,7 +278,7 @@ func messagesLost(receiver *party) *Diagnosis {
 	lost, cq := sender.Posted.Messages-receiver.Received, receiver.cq(receiver.RecvCQ)
 	// An old loss is no stall while the sender computes or naps, and will send again.
 	senderMayGoOn := !sender.gone() && sender.Quiet >= receiver.Quiet/2 && (sender.process().Busy || !sender.waits() && (sender.process().Runs || sender.cq(sender.SendCQ).Poller == observe.Napping))
-	if lost <= 0 || !receiver.wouldSee(cq) || senderMayGoOn {
+	if lost <= 0 || !receiver.wouldSee(cq) || senderMayGoOn || sender.Service && receiver.Service {
 		return nil
 	}
 	facts := fmt.Sprintf("%s has sent %s, and %d never reached %s. %s does not send again, and %s still waits.",
@@ -329,6 +350,9 @@ func habit(p *party) string {
 	}
 	if each := math.Round(float64(p.ReceivedAtLastSend) / float64(p.Posted.Requests)); each > 1 {
 		return fmt.Sprintf("%s; until then it sent once for every %.0f.", text, each)
+	}
+	if p.Posted.Requests < p.ReceivedAtLastSend {
+		return fmt.Sprintf("%s; until then it had sent %d times.", text, p.Posted.Requests)
 	}
 	return text + "; until then it sent at least once for each."
 }

@@ -102,6 +102,9 @@ func describeDisturbance(d observe.Disturbance) string {
 	if len(parts) == 0 {
 		return "an undisturbed run"
 	}
+	if d.Odds == 1 {
+		return strings.Join(parts, "; ") + ", at every call"
+	}
 	return fmt.Sprintf("%s, at one call in %d", strings.Join(parts, "; "), d.Odds)
 }
 

@@ -89,7 +89,7 @@ func (l *Ledger) Snapshot() *Snapshot {
 	for i, e := range cqs {
 		s.CQs = append(s.CQs, CQ{
 			PID: int(e.pid), Size: int(e.size), Demand: int(e.demand), Destroyed: e.destroyed != 0, Channel: e.channel,
-			Polls: int64(e.polls), PolledAgo: now.Sub(l.polled[i].changed), PollRate: l.polled[i].rate, Poller: activities[int(e.pollerTID)],
+			Polls: int64(e.polls), PolledAgo: now.Sub(l.polled[i].changed), PollRate: l.polled[i].rate, Poller: activities[int(e.pollerTID)], PollerID: int(e.pollerTID),
 			Armed: e.armed != 0, OnlySolicited: e.armed > 1, Drained: e.drained != 0, Sleeper: sleptOn[channel{e.pid, e.channel}],
 			Overran: e.overran != 0, MayHaveOverrun: e.filled != 0 && e.eventWaits != 0,
 		})

@@ -170,6 +170,7 @@ type CQ struct {
 	PolledAgo time.Duration // as far as the agent's looks can tell
 	PollRate  float64       // a second, of late
 	Poller    Activity      // of the thread that last polled or armed it
+	PollerID  int           // that thread
 
 	Armed, OnlySolicited bool
 	// Drained says that a poll has come back short since it was last armed or woke the program.
