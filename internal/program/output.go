@@ -88,7 +88,9 @@ func (o *output) take(line []byte, cut bool) {
 	if o.perftest != nil {
 		o.perftest.read(string(line))
 	}
-	o.matchMetrics(line)
+	for drawn := range bytes.SplitSeq(line, []byte("\r")) { // a status line is redrawn in place
+		o.matchMetrics(drawn)
+	}
 	advance := o.readJSON(line)
 	o.mu.Unlock()
 	if advance > 0 {

@@ -171,8 +171,12 @@ func TestPerftestsOptionsAreFoundInTheCommand(t *testing.T) {
 		"./ib_send_lat.sh":                                     doubted,
 		"sh -c './run > ib_send_lat.log; cat ib_send_lat.log'": doubted,
 		"sh -c 'ib_send_lat 2>&1 -C'":                          inCycles,
-		"./wrapper":                                            doubted,
-		"sh -c 'ib_send_lat $OPTIONS'":                         doubted,
+		"sh -c 'T=/usr/bin/ib_send_lat; $T -C'":                inCycles,
+		"sh -c 'for t in ib_send_lat; do $t -C; done'":         inCycles,
+		"sh -c 'for t in ib_send_lat; do ./run; done'":         doubted,
+		"sh -c 'for s in 2; do ib_send_lat -s 2; done'":        measured,
+		"./wrapper":                    doubted,
+		"sh -c 'ib_send_lat $OPTIONS'": doubted,
 	} {
 		t.Run(command, func(t *testing.T) { want.check(t, command, microseconds+"\n2 9 1 8 3 4 1 6 7") })
 	}

@@ -29,13 +29,17 @@ const perftestFlags = "aFegzRvhbNVCHUOZP"
 // readPerftestOptions finds perftest even behind numactl or in the text of sh -c.
 func readPerftestOptions(command []string) (o perftestOptions) {
 	words := shellWord.FindAllString(redirection.ReplaceAllString(strings.Join(command, " "), " "), -1)
-	var named, within bool
+	var named, within, listing bool
 	for i, word := range words {
 		switch {
+		case perftestName.MatchString(path.Base(word)) && (listing || strings.Contains(word, "=")):
+			o.hidden = true // it goes into a variable, and is run from there
 		case perftestName.MatchString(path.Base(word)):
 			named, within = true, true
 		case strings.ContainsAny(word, ";|&"):
-			within = false
+			within, listing = false, false
+		case word == "for" && !within:
+			listing = true
 		case within:
 			o.take(word, words[i+1:])
 			o.hidden = o.hidden || strings.ContainsAny(word, "$`")
