@@ -116,6 +116,11 @@ func TestProgramStall(t *testing.T) {
 		{"the server has exited", func(_, s observedEnd) { s.Ended = true }, msgr.CausePeerUnreachable, "server, which has exited"},
 		{"the server has hung up", func(_, s observedEnd) { s.qp.Active = false; s.busyWith(observe.Blocked) }, msgr.CausePeerUnreachable, "server, which has disconnected"},
 		{"the server has hung up, and naps before it connects again", func(_, s observedEnd) { s.qp.Active = false; s.busyWith(observe.Napping) }, noStall, ""},
+		{"the server is down", func(_, s observedEnd) { s.process.Gone = true }, noStall, ""},
+		{"the server has restarted, and waits for a new connection", func(_, s observedEnd) {
+			s.process.Gone = true
+			s.Ledger.Processes = append(s.Ledger.Processes, observe.Process{PID: 2})
+		}, msgr.CausePeerUnreachable, "server, which has exited"},
 		{"an unobserved peer is silent", func(c, s observedEnd) { c.post(); c.Retransmits, s.Ledger = true, nil }, msgr.CausePeerUnreachable, "queue pair 17 at 192.0.2.2"},
 		{"an unobserved peer is not ready", func(c, s observedEnd) { c.post(); c.MetRNR, s.Ledger = true, nil }, msgr.CauseReceiverNotReady, "answers that it has no receive"},
 		{"an error is ignored", func(c, _ observedEnd) { c.qp.Error = verbs.RetryExceeded }, msgr.CausePeerUnreachable, "client still waits"},

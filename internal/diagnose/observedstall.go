@@ -92,11 +92,9 @@ func rank(later bool) int {
 func nobodyWillAct(programs []Program, all []*party, isQuiet func(*Program) bool) bool {
 	waiting := map[*Program]bool{}
 	connected := map[*Program]bool{}
-	hungUp := map[*Program]bool{} // it is blocked, with a connection that it has closed
+	hungUp := map[*Program]bool{} // it has closed a connection, or lost it in a restart
 	for _, p := range all {
-		if process := p.process(); p.gone() && p.peer != nil && !process.Gone {
-			hungUp[p.Program] = p.quiet && !process.Runs && !process.Busy && p.cq(p.RecvCQ).Poller != observe.Napping
-		}
+		hungUp[p.Program] = hungUp[p.Program] || p.gone() && p.peer != nil
 		if p.gone() || p.Transport != observe.UD && p.Peer.Number == 0 {
 			continue
 		}
@@ -107,11 +105,19 @@ func nobodyWillAct(programs []Program, all []*party, isQuiet func(*Program) bool
 	}
 	for i := range programs {
 		p := &programs[i]
-		if bystander := (p.Service || hungUp[p]) && !connected[p]; !p.Ended && !bystander && (!waiting[p] || !isQuiet(p)) {
+		if bystander := (p.Service || hungUp[p] && isQuiet(p) && isBlocked(p)) && !connected[p]; !p.Ended && !bystander && (!waiting[p] || !isQuiet(p)) {
 			return false
 		}
 	}
 	return true
+}
+
+// isBlocked reports whether a program has a process left, and no thread that runs or naps.
+func isBlocked(p *Program) bool {
+	processes := p.Ledger.Processes
+	return slices.ContainsFunc(processes, func(process observe.Process) bool { return !process.Gone }) &&
+		!slices.ContainsFunc(processes, func(process observe.Process) bool { return process.Runs || process.Busy }) &&
+		!slices.ContainsFunc(p.Ledger.CQs, func(cq observe.CQ) bool { return cq.Poller == observe.Napping })
 }
 
 func blockedInDestroy(p *Program) *Diagnosis {

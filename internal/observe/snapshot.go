@@ -64,6 +64,8 @@ func (s *Snapshot) Blind() string {
 		return "it uses a kind of queue or request that the observer does not know, such as XRC, raw packets or one from a vendor's library"
 	case s.Gaps&OutOfMemory != 0:
 		return "the observer ran out of memory"
+	case len(s.QPs) == 0 && s.Refusal != nil:
+		return "it made no queue pair"
 	case len(s.QPs) == 0:
 		return "it made no queue pair that the observer saw. A child that is linked statically, or whose environment is cleared, is not seen"
 	}
