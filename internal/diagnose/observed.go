@@ -164,15 +164,18 @@ func (p *party) signalsDue() int64 { return p.Posted.Signalled - p.Done.Signalle
 func (p *party) comparable() bool { return p.peer != nil && !p.WasReset && !p.peer.WasReset }
 
 // unpolled is how many of the peer's messages have arrived here and not been polled.
-// The peer's completions prove that they have. Sends that ask for none are taken to
-// have arrived if they had a receive to go to, and the peer's device is not retrying.
+// The peer's completions prove that they have. Sends that ask for none, or whose
+// completions the peer sleeps past, are taken to have arrived if they had a receive to
+// go to, and the peer's device is not retrying.
 func (p *party) unpolled() int64 {
 	if !p.comparable() {
 		return 0
 	}
 	from := p.peer
 	arrived := from.Done.Messages
-	if from.signalsDue() == 0 && !from.Retransmits && !from.failed() {
+	sendCQ := from.cq(from.SendCQ)
+	sleepsPast := from.Transport == observe.RC && sendCQ.Sleeper && !willRaiseEvent(sendCQ)
+	if (from.signalsDue() == 0 || sleepsPast) && !from.Retransmits && !from.failed() {
 		arrived = from.Posted.Messages
 	}
 	return max(0, min(arrived-p.Received, p.Receives.Posted))

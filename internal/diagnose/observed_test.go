@@ -112,6 +112,7 @@ func TestProgramStall(t *testing.T) {
 		{"the server is not observed", func(_, s observedEnd) { s.Ledger = nil }, noStall, ""},
 		{"the server is blocked", func(c, s observedEnd) { c.deliver(); s.busyWith(observe.Blocked) }, msgr.CauseReceiverPaused, "server has stopped polling"},
 		{"the server did not poll after arming", func(c, s observedEnd) { c.deliver(); s.cq.Drained = false }, msgr.CauseLostWakeup, "did not then poll it empty"},
+		{"neither polled after arming", func(c, s observedEnd) { s.post(); c.cq.Drained, s.cq.Drained = false, false }, msgr.CauseLostWakeup, "client sleeps with 1 message"},
 		{"the server has no receive", func(c, s observedEnd) { c.post(); s.qp.Receives.Posted = 0 }, msgr.CauseReceiverNotReady, "server has no receive posted"},
 		{"the server has exited", func(_, s observedEnd) { s.Ended = true }, msgr.CausePeerUnreachable, "server, which has exited"},
 		{"the server has hung up", func(_, s observedEnd) { s.qp.Active = false; s.busyWith(observe.Blocked) }, msgr.CausePeerUnreachable, "server, which has disconnected"},
