@@ -144,12 +144,14 @@ linters:
             - *workload
             - *messenger
             - *msgr
-            - &devices "!**/internal/{abi,counters,native,rdmacm,trace}/**"
+            - &devices "!**/internal/{abi,counters,native,netem,network,rdmacm,trace}/**"
             - &verbs "!**/msgr/verbs/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/abi
             - pkg: github.com/rdmactl/rdmactl/internal/counters
             - pkg: github.com/rdmactl/rdmactl/internal/native
+            - pkg: github.com/rdmactl/rdmactl/internal/netem
+            - pkg: github.com/rdmactl/rdmactl/internal/network
             - pkg: github.com/rdmactl/rdmactl/internal/rdmacm
             - pkg: github.com/rdmactl/rdmactl/internal/trace
             - pkg: github.com/rdmactl/rdmactl/msgr/verbs

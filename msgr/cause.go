@@ -16,6 +16,8 @@ const (
 	CauseLivelock         Cause = "livelock"
 	CauseCQOverrun        Cause = "cq_overrun"
 	CausePeerUnreachable  Cause = "peer_unreachable"
+	CausePauseStorm       Cause = "pause_storm"
+	CausePFCDeadlock      Cause = "pfc_deadlock"
 	CauseWorkRequestError Cause = "work_request_error"
 	CauseCorruption       Cause = "corruption"
 	CauseAgentLost        Cause = "agent_lost"
@@ -31,6 +33,7 @@ func Causes() []Cause {
 	return []Cause{
 		CauseAssertion, CauseNoCredit, CauseReceiverNotReady, CauseReceiverPaused, CauseSendQueueFull,
 		CauseUnsignalledQueue, CauseRingFull, CauseLostWakeup, CauseLivelock, CauseCQOverrun,
+		CausePauseStorm, CausePFCDeadlock,
 		CausePeerUnreachable, CauseWorkRequestError, CauseCorruption, CauseAgentLost, CauseFaultNotApplied,
 		CauseProgramFailed, CauseRegression, CauseTimeout, CauseUnexplainedStall,
 	}

@@ -34,6 +34,7 @@ type QPSettings struct {
 	RNRRetry     int
 	RNRDelay     verbs.RNRDelay
 	TrafficClass int
+	FlowLabel    int
 	ServiceLevel int
 	OnFull       OnFull
 	Connect      Manager

@@ -126,10 +126,10 @@ type QPInitAttr struct {
 type AHAttr struct {
 	_            [0]uint64
 	DGID         [16]byte `c:"grh.dgid"`
-	_            uint32
-	SGIDIndex    uint8 `c:"grh.sgid_index"`
-	HopLimit     uint8 `c:"grh.hop_limit"`
-	TrafficClass uint8 `c:"grh.traffic_class"`
+	FlowLabel    uint32   `c:"grh.flow_label"`
+	SGIDIndex    uint8    `c:"grh.sgid_index"`
+	HopLimit     uint8    `c:"grh.hop_limit"`
+	TrafficClass uint8    `c:"grh.traffic_class"`
 	_            uint8
 	DLID         uint16 `c:"dlid"`
 	SL           uint8  `c:"sl"`

@@ -38,6 +38,7 @@ func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[s
 	for _, root := range resultFigures.Names() {
 		roots[root] = l.figures.Member(root).Keyed(keys[root])
 	}
+	roots["fabric"] = l.figures.Member("fabric") // its names are fixed
 	var all assertions
 	for _, s := range blocks {
 		all = append(all, hcleval.ReadAssertion(s, roots))

@@ -11,7 +11,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/setting"
 )
 
-// readFault returns one fault for each host that the block names.
+// readFault returns one fault for each host, link or switch that the block names.
 func (l *loader) readFault(s hcleval.Scope) (faults []plan.Fault) {
 	kind, err := hcleval.OneOf(fault.Kinds()...)(cty.StringVal(s.Name()))
 	if err != nil {
@@ -22,14 +22,12 @@ func (l *loader) readFault(s hcleval.Scope) (faults []plan.Fault) {
 	l.checkLabCanApply(s, traits)
 
 	before, f := s.Failures, fault.Fault{Kind: kind}
-	hosts := setting.FaultHost.GetWith(s, l.hostList)
+	sites := l.readSites(s, traits)
 	setting.Fault.SetDefaults(&f)
 	given := setting.Fault.Read(s, &f, traits.Needs...)
 	setting.Fault.DropIdle(s.Evaluator, &f, given)
 	switch {
 	case s.Failures > before || s.Damaged:
-	case len(hosts.Value) == 0:
-		s.Errorf(hosts.Attr.At, "Fault with no host", "The list of hosts is empty.")
 	case given["at"] != nil && f.AfterMessages > 0:
 		s.Errorf(s.PlaceOf("after_messages"), "Two starts for a fault", "A fault starts either at a time or after_messages. Remove one.")
 	case f.Every > 0 && (f.Duration == 0 || f.Duration >= f.Every):
@@ -37,8 +35,9 @@ func (l *loader) readFault(s hcleval.Scope) (faults []plan.Fault) {
 	case f.Duration > 0 && traits.HealedBy != "" && given[traits.HealedBy] == nil:
 		s.Errorf(s.PlaceOf("duration"), "Missing "+traits.HealedBy, "A %s fault with a duration needs a %s command to heal it.", kind, traits.HealedBy)
 	}
-	for _, host := range hosts.Value {
-		faults = append(faults, plan.Fault{Fault: f, Host: host})
+	for _, site := range sites {
+		f.Link, f.Switch = site.Link, site.Switch
+		faults = append(faults, plan.Fault{Fault: f, Host: site.Host})
 	}
 	return faults
 }
@@ -49,6 +48,8 @@ func (l *loader) checkLabCanApply(s hcleval.Scope, traits fault.Traits) {
 	switch {
 	case !chosen:
 		return
+	case traits.Pauses && l.plan.Lab.Kind != plan.LabSim:
+		why = "only the simulator can make a host send pause frames"
 	case traits.Target == fault.Link && !lab.linkFaults:
 		why = "a hardware NIC bypasses netem. Use the sim or vm lab, or a command fault"
 	case traits.Target == fault.Anything && !lab.commands:

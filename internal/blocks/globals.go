@@ -2,7 +2,6 @@ package blocks
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -30,10 +29,18 @@ func (l *loader) defineGlobals(module *hcleval.Module) {
 	}
 
 	// A host's count may read a local, and a local may read a host.
-	definitions := l.Definitions(module, hcleval.WithNames(variables, map[string]cty.Value{"profile": cty.ObjectVal(profiles)}), "host")
+	definitions := l.Definitions(module, hcleval.WithNames(variables, map[string]cty.Value{"profile": cty.ObjectVal(profiles)}), "host", "switch")
 	hosts := hcleval.Distinct(l.Evaluator, module.ChildrenOf("host"))
 	for _, b := range hosts {
-		definitions.Define("host", b.Name(), b.Attrs["count"], func(ctx *hcl.EvalContext) cty.Value { return l.hostValue(l.In(b, ctx)) })
+		definitions.Define("host", b.Name(), b.Attrs["count"], func(ctx *hcl.EvalContext) cty.Value {
+			return countedValue(l.In(b, ctx), "hosts", &l.hosts, plan.MaxHosts)
+		})
+	}
+	switches := hcleval.Distinct(l.Evaluator, module.ChildrenOf("switch"))
+	for _, b := range switches {
+		definitions.Define("switch", b.Name(), b.Attrs["count"], func(ctx *hcl.EvalContext) cty.Value {
+			return countedValue(l.In(b, ctx), "switches", &l.switches, plan.MaxSwitches)
+		})
 	}
 	l.globals = definitions.Context()
 
@@ -46,6 +53,7 @@ func (l *loader) defineGlobals(module *hcleval.Module) {
 			l.plan.Hosts = append(l.plan.Hosts, plan.Host{Name: name})
 		}
 	}
+	l.readTopology(module, switches, definitions)
 }
 
 func namesIn(v cty.Value) (names []string) {
@@ -60,17 +68,18 @@ func namesIn(v cty.Value) (names []string) {
 	return names
 }
 
-func (l *loader) hostValue(s hcleval.Scope) cty.Value {
+// countedValue is that of a host or a switch block. It adds to their total, which has a limit.
+func countedValue(s hcleval.Scope, plural string, total *int, most int) cty.Value {
 	one := func(name string, index int) cty.Value {
 		return cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(name), "index": cty.NumberIntVal(int64(index))})
 	}
 	before := s.Failures
 	if strings.ContainsAny(s.Name(), "[]") {
-		s.Errorf(s.At, "Invalid name", "A host's name cannot hold brackets. For several hosts, set count.")
+		s.Errorf(s.At, "Invalid name", "A %s's name cannot hold brackets. For several %s, set count.", s.Kind, plural)
 	}
-	count := hcleval.Get(s, "count", hcleval.Integer(0, plan.MaxHosts))
-	if l.hosts += count.Or(1); l.hosts > plan.MaxHosts {
-		s.Stopf(s.At, "Too many hosts", "A spec may have at most %d hosts.", plan.MaxHosts)
+	count := hcleval.Get(s, "count", hcleval.Integer(0, most))
+	if *total += count.Or(1); *total > most {
+		s.Stopf(s.At, "Too many "+plural, "A spec may have at most %d %s.", most, plural)
 	}
 	switch {
 	case s.Failures > before || s.Damaged:
@@ -89,23 +98,19 @@ func (l *loader) hostValue(s hcleval.Scope) cty.Value {
 
 // hostList parses a host, a counted host, or lists of these, into indexes of Plan.Hosts.
 func (l *loader) hostList(v cty.Value) ([]int, error) {
-	hosts, err := l.flattenHosts(v)
+	hosts, err := flatten(v, l.hostReference)
 	if host, found := hcleval.FirstRepeat(hosts); found {
 		return nil, fmt.Errorf("the host %s is named twice", l.plan.Hosts[host].Name)
 	}
 	return hosts, err
 }
 
-func (l *loader) flattenHosts(v cty.Value) ([]int, error) {
-	if hcleval.IsSequence(v) {
-		groups, err := hcleval.ListOf(l.flattenHosts)(v)
-		return slices.Concat(groups...), err
-	}
+func (l *loader) hostReference(v cty.Value) (int, error) {
 	name, _ := hcleval.HandleName(v)
 	if index, ok := l.hostIndex[name]; ok && v.Type().Equals(hcleval.CountedHandle) {
-		return []int{index}, nil
+		return index, nil
 	}
-	return nil, expectedReference("host", v)
+	return 0, expectedReference("host", v)
 }
 
 func (l *loader) profileReference(v cty.Value) (*hcleval.Block, error) {

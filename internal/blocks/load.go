@@ -3,6 +3,7 @@
 // What is left for this one is how blocks and attributes bear on each other:
 //
 //	globals.go              host and profile, and the names that every expression can read
+//	topology.go, fabric.go  switch and link; a scenario's fabric, and its faults on them
 //	lab.go, place.go        lab and place
 //	scenario.go, matrix.go  a scenario and its cases; target.go selects among them
 //	traffic.go, pairing.go  a workload, and who talks to whom
@@ -45,6 +46,7 @@ type loader struct {
 	hostGroups map[string][]int // by the name in the host block
 	profiles   map[string]*hcleval.Block
 	figures    *hcleval.Shape
+	cabling
 
 	// Running totals, for the limits.
 	hosts, cases, traffic, flows int
@@ -71,6 +73,7 @@ func Load(opts Options) (*plan.Plan, error) {
 	l.defineGlobals(module)
 	l.ValidateVariables(module, l.globals)
 	l.readLabs(labs, chosen)
+	l.fitLab(chosen)
 	l.checkProfiles()
 	cases := l.expandAll(module)
 	l.ReportIdleAttributes()

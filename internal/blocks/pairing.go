@@ -28,10 +28,14 @@ func (l *loader) readWiring(s hcleval.Scope) wiring {
 		pairing:     setting.Pairs.Get(s).Value,
 		connections: setting.Connections.Get(s).Value,
 	}
+	l.readOffset(s, &w)
+	return w
+}
+
+func (l *loader) readOffset(s hcleval.Scope, w *wiring) {
 	if offset := setting.Offset.Get(s); l.TakesEffect(offset.Attr, w.pairing == setting.PairShift, `only pairing = "shift" has an offset`) {
 		w.offset = offset.Value
 	}
-	return w
 }
 
 // pairs lists the pairs of hosts to connect. It reports why if there are none.

@@ -59,6 +59,7 @@ func (l *loader) readCase(c *plan.Case, b *hcleval.Block, matrix cty.Value) {
 	}
 	r := caseReader{Scope: s, loader: l, result: c, persisted: map[string]string{}}
 	r.readAttributes()
+	routing := r.readFabric()
 
 	before := l.Failures
 	names := map[string][]string{"traffic": r.readAllTraffic(), "program": r.readAllPrograms(), "hosts": l.hostNames}
@@ -66,14 +67,17 @@ func (l *loader) readCase(c *plan.Case, b *hcleval.Block, matrix cty.Value) {
 	if sound && len(c.Traffic)+len(c.Programs) == 0 {
 		r.Errorf(r.At, "Nothing to run", "A scenario needs at least one traffic or program block.")
 	}
+	r.checkPaths(routing)
 	for _, block := range s.Nested("fault") {
 		faults := l.readFault(block)
 		if c.Faults = append(c.Faults, faults...); sound {
+			r.checkFabricFault(block, faults)
 			r.checkFaultsAreFelt(block, faults)
 			r.checkFaultCanStart(block, names["program"])
 			r.checkFaultDelays(block, faults)
 		}
 	}
+	assignFabricFaults(c, len(l.plan.Hosts))
 	l.readAssertions(s, c, names)
 }
 

@@ -25,7 +25,7 @@ func Bars(title string, q Quantity, parts []string, rows []Row, spell func(float
 	each := float64(bar*len(parts) + gap)
 	bottom := each * float64(len(rows))
 	c := &Chart{Title: title, Width: width, Height: bottom + 42}
-	across := newScale(q, largest, room(names, longestName)+14, width-valueRoom)
+	across := newScale(q, largest, room(names)+14, width-valueRoom)
 	c.bottomAxis(across, 0, bottom)
 	for i, part := range parts {
 		c.Legend = append(c.Legend, key{palette[i%len(palette)], part})
@@ -56,7 +56,7 @@ func HeatMap(title string, q Quantity, senders, receivers []string, cells []Cell
 	if n <= 20 {
 		size = min(34, math.Floor(340/n))
 	}
-	left, top := room(senders, longestName)+30, room(receivers, longestName)+28
+	left, top := room(senders)+30, room(receivers)+28
 	right, bottom := left+size*float64(len(receivers)), top+size*float64(len(senders))
 	c := &Chart{Title: title, Width: max(width, right+10), Height: bottom + 70, Wide: right+10 > width}
 	stride := int(math.Ceil(lineHeight / size))

@@ -30,7 +30,7 @@ type box struct {
 type path struct {
 	Points, Stroke string
 	Width          float64
-	Dashes         string
+	Dashes, Tip    string
 }
 
 type dot struct {
@@ -94,9 +94,9 @@ func shorten(s string, most int) string {
 }
 
 // room is the width that the longest of some names needs.
-func room(names []string, most int) (w float64) {
+func room(names []string) (w float64) {
 	for _, name := range names {
-		w = max(w, charWidth*float64(min(len([]rune(name)), most)))
+		w = max(w, charWidth*float64(min(len([]rune(name)), longestName)))
 	}
 	return w
 }

@@ -10,7 +10,7 @@ import (
 // SeedFree reports whether the simulator gives a case the same figures under every seed.
 // The seed decides payloads, which change no figure, and the draws that are looked for here.
 func SeedFree(s *result.Settings) bool {
-	if s == nil {
+	if s == nil || s.Fabric != nil { // on a fabric, the seed also picks the paths and the marks
 		return false
 	}
 	for _, t := range s.Traffic {

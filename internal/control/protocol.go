@@ -11,6 +11,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/internal/program"
+	"github.com/rdmactl/rdmactl/internal/topology"
 	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -65,8 +66,10 @@ type Setup struct {
 	Turn int
 	// BridgePort is the interface that link faults go on, where there is one.
 	BridgePort string
-	Trace      bool
-	Wrapper    string // a name given to agent.RegisterWrapper, or empty
+	// Topology is set where routers stand in place of that bridge. The host is its node Turn.
+	Topology *topology.Graph
+	Trace    bool
+	Wrapper  string // a name given to agent.RegisterWrapper, or empty
 }
 
 // Offers are indexed by the job's traffic, then by its connection.

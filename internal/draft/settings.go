@@ -3,6 +3,7 @@ package draft
 import (
 	"slices"
 
+	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/setting"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -21,7 +22,13 @@ func caseSettings(p *plan.Plan, c *plan.Case) *result.Settings {
 	for _, f := range c.Faults {
 		saved := setting.Save[result.FaultSettings](setting.Fault, &f.Fault)
 		saved.Kind, saved.Host = string(f.Kind), p.Hosts[f.Host].Name
+		if fault.OnFabric(&f.Fault) {
+			saved.Host, saved.Link, saved.Switch = "", f.Link, f.Switch
+		}
 		s.Faults = append(s.Faults, saved)
+	}
+	if config := plan.Fabric(c); config != nil {
+		s.Fabric = new(setting.Save[result.FabricSettings](setting.Fabric, config))
 	}
 	if p.Lab.Kind == plan.LabSim {
 		s.Latency, s.Bandwidth = p.Lab.Latency.String(), map[string]float64{}

@@ -9,6 +9,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/internal/traffic"
@@ -24,6 +25,7 @@ type Run struct {
 	Lost      []*result.Failure     // by host; nil while its agent lives
 	Reports   []*control.Report     // by host; nil where the agent was lost
 	Programs  []Program
+	Fabric    *network.Report // nil unless the lab built a topology
 
 	// What was seen while the traffic ran.
 	First    Samples       // from before the start

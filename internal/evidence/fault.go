@@ -34,6 +34,9 @@ func (r *Run) WatchFaults(before, after Samples) {
 			continue
 		}
 		target := fault.Of(r.Case.Faults[i].Kind).Traits().Target
+		if fault.ReachesAll(&r.Case.Faults[i].Fault) {
+			target = fault.Anything
+		}
 		watched.Unready, watched.MetWork = nil, slices.ContainsFunc(slices.Concat(r.Flows...), func(f layout.Flow) bool {
 			return r.reachesFlow(target, ref.Host, f) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
 		})

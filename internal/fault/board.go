@@ -16,10 +16,10 @@ const maxSpans = 256
 
 // Machine is the part of a host that faults act on from outside its pollers.
 type Machine interface {
-	Impair(Impairment) error
+	Impair(Place, Impairment) error
 	// Impaired is a count that grows with each packet that the link drops or delays,
 	// for as long as it has this impairment.
-	Impaired(Impairment) (uint64, error)
+	Impaired(Place, Impairment) (uint64, error)
 	// StartCommand also sees that the fault's stop runs if the agent is killed before StopCommand.
 	StartCommand(*Fault) error
 	StopCommand(*Fault) error
@@ -41,7 +41,7 @@ type Board struct {
 	faults   []state
 	start    time.Duration // Never until the case starts
 	commands sync.WaitGroup
-	tally    linkTally
+	tallies  []linkTally
 }
 
 type state struct {
@@ -64,7 +64,7 @@ func NewBoard(faults []Fault, m Machine, changed func()) *Board {
 	if len(faults) == 0 {
 		return nil
 	}
-	b := &Board{machine: m, changed: changed, start: msgr.Never}
+	b := &Board{machine: m, changed: changed, start: msgr.Never, tallies: newTallies(faults)}
 	for _, f := range faults {
 		b.faults = append(b.faults, state{
 			Fault: f, fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never,
@@ -202,6 +202,9 @@ func (b *Board) heal(f *state, now time.Duration) {
 	f.record.Spans = b.spans(f, now)
 	f.inForce += max(0, now-f.began)
 	f.active, f.healAt, f.healed = false, msgr.Never, min(f.healed, now)
+	if OnFabric(&f.Fault) {
+		f.healed = msgr.Never // this host's next delivery says nothing of that place
+	}
 	if len(f.Stop) > 0 {
 		b.runCommand(f, b.machine.StopCommand)
 	}
@@ -250,7 +253,7 @@ func (b *Board) publish() {
 		if f.healed != msgr.Never {
 			watchFrom = 0
 		}
-		if f.active {
+		if f.active && !OnFabric(&f.Fault) {
 			Of(f.Kind).Impose(&f.Fault, &effects)
 		}
 	}
@@ -258,18 +261,14 @@ func (b *Board) publish() {
 	rescheduled := b.nextChange.Swap(int64(nextChange)) != int64(nextChange)
 
 	before := *b.effects.Load()
-	b.changeLink(before.Link, effects.Link)
+	for i := range b.tallies {
+		b.changeLink(&b.tallies[i])
+	}
 	if effects != before {
 		b.effects.Store(&effects)
 	}
 	if effects != before || rescheduled {
 		b.changed()
-	}
-}
-
-func (b *Board) impair(link Impairment) {
-	if err := b.machine.Impair(link); err != nil {
-		b.blame(err, func(e *Effects) bool { return e.Link != Impairment{} })
 	}
 }
 

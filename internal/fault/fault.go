@@ -9,6 +9,8 @@ import (
 // Fault is a disturbance that a host brings on itself during a case.
 type Fault struct {
 	Kind Kind
+	// Link or Switch, if set, names the cable or the switch that it acts on in place of the host.
+	Link, Switch string
 	// It starts At a time after the warm-up or, if AfterMessages is above 0,
 	// once that many have been delivered to or from the host.
 	At            time.Duration
@@ -20,6 +22,7 @@ type Fault struct {
 
 	By          time.Duration // for delay and delay_completions
 	Ratio       float64       // for drop
+	Bandwidth   float64       // for slow, in bits per second
 	Start, Stop []string      // for command
 }
 
@@ -32,10 +35,24 @@ type Effects struct {
 	Link            Impairment
 }
 
-// Impairment is the state of a host's link.
+// Impairment is the state of the link or links in one place.
 type Impairment struct {
 	DropRatio float64
 	Delay     time.Duration
+	Bandwidth float64 // 0 for the cable's own
+	Storm     bool    // the host sends pause frames without end
+}
+
+// Place names a cable or a switch. The zero value is the host's own link.
+type Place struct{ Link, Switch string }
+
+// OnFabric reports whether a fault is on a link or a switch, and not on its host.
+func OnFabric(f *Fault) bool { return placeOf(f) != Place{} }
+
+// ReachesAll reports whether a fault may hold up flows that its host has no part in.
+func ReachesAll(f *Fault) bool {
+	traits := Of(f.Kind).Traits()
+	return traits.Target == Anything || traits.NeedsSwitches || OnFabric(f)
 }
 
 // Record is what a fault has done so far.

@@ -11,7 +11,7 @@ import (
 )
 
 // all is in the order in which the manual lists them.
-var all = []Behaviour{pauseReceiver{}, delayCompletions{}, drop{}, delay{}, linkDown{}, qpError{}, killAgent{}, command{}}
+var all = []Behaviour{pauseReceiver{}, delayCompletions{}, drop{}, delay{}, linkDown{}, slow{}, pauseStorm{}, qpError{}, killAgent{}, command{}}
 
 // Behaviour is what one kind of fault is and does.
 type Behaviour interface {
@@ -33,6 +33,8 @@ type Traits struct {
 	HealedBy string
 	// ForGood says that it neither heals nor recurs.
 	ForGood bool
+	// NeedsSwitches says that it acts on the cables of a topology. Pauses says that it is a host's pause frames.
+	NeedsSwitches, Pauses bool
 }
 
 // Target is what a fault acts on. A lab may have no way to reach it.

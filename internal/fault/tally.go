@@ -2,28 +2,49 @@ package fault
 
 import "slices"
 
-// linkTally counts the packets that meet the faults on a link.
+// linkTally has the impairment in force in one place, and counts the packets that meet its faults.
 type linkTally struct {
-	faults []*state // those that have been in force since the count was from
-	from   uint64
-	failed bool // a count could not be read, so none is given
+	place   Place
+	imposed Impairment
+	faults  []*state // those that have been in force since the count was from
+	from    uint64
+	failed  bool // a count could not be read, so none is given
 }
 
-// changeLink puts an impairment into effect. Whenever the faults on the link change,
-// it credits those that were in force with the packets that were dropped or delayed.
-func (b *Board) changeLink(before, after Impairment) {
-	var inForce []*state
-	for i := range b.faults {
-		if f := &b.faults[i]; f.active && f.hasCaused(func(e *Effects) bool { return e.Link != Impairment{} }) {
-			inForce = append(inForce, f)
+func placeOf(f *Fault) Place { return Place{Link: f.Link, Switch: f.Switch} }
+
+// newTallies has one for each place that has a fault.
+func newTallies(faults []Fault) (tallies []linkTally) {
+	seen := map[Place]bool{}
+	for i := range faults {
+		if place := placeOf(&faults[i]); !seen[place] {
+			seen[place], tallies = true, append(tallies, linkTally{place: place})
 		}
 	}
-	t := &b.tally
+	return tallies
+}
+
+func (f *state) hasImpaired(place Place) bool {
+	return placeOf(&f.Fault) == place && f.hasCaused(func(e *Effects) bool { return e.Link != Impairment{} })
+}
+
+// changeLink puts a place's faults into effect. Whenever they change, it credits
+// those that were in force with the packets that were dropped or delayed.
+func (b *Board) changeLink(t *linkTally) {
+	var inForce []*state
+	var effects Effects
+	for i := range b.faults {
+		if f := &b.faults[i]; f.active && f.hasImpaired(t.place) {
+			inForce = append(inForce, f)
+			Of(f.Kind).Impose(&f.Fault, &effects)
+		}
+	}
+	before, after := t.imposed, effects.Link
 	if before == after && slices.Equal(inForce, t.faults) {
 		return
 	}
 	if len(t.faults) > 0 {
-		to := b.impaired(before)
+		to := b.impaired(t, before)
 		for _, f := range t.faults {
 			packets := to - t.from
 			if f.record.Packets != nil {
@@ -34,16 +55,26 @@ func (b *Board) changeLink(before, after Impairment) {
 			}
 		}
 	}
-	if t.faults = inForce; len(inForce) > 0 {
-		t.from = b.impaired(after)
+	if t.faults, t.imposed = inForce, after; len(inForce) > 0 {
+		t.from = b.impaired(t, after)
 	}
 	if before != after {
-		b.impair(after)
+		b.impair(t.place, after)
 	}
 }
 
-func (b *Board) impaired(link Impairment) uint64 {
-	count, err := b.machine.Impaired(link)
-	b.tally.failed = b.tally.failed || err != nil
+func (b *Board) impair(place Place, link Impairment) {
+	if err := b.machine.Impair(place, link); err != nil {
+		for i := range b.faults {
+			if f := &b.faults[i]; f.hasImpaired(place) {
+				f.fail(err)
+			}
+		}
+	}
+}
+
+func (b *Board) impaired(t *linkTally, link Impairment) uint64 {
+	count, err := b.machine.Impaired(t.place, link)
+	t.failed = t.failed || err != nil
 	return count
 }

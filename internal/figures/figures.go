@@ -7,6 +7,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -22,6 +23,9 @@ func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
 	for i, ref := range r.Faults {
 		record := r.FaultRecord(ref)
 		f := result.Fault{Kind: string(r.Case.Faults[i].Kind), Host: r.Name(ref.Host), Fired: record.Fired, Spans: []result.Span{}}
+		if on := &r.Case.Faults[i]; fault.OnFabric(&on.Fault) {
+			f.Host, f.Link, f.Switch = "", on.Link, on.Switch
+		}
 		if record.Recovery != nil {
 			f.RecoveryNS = new(int64(*record.Recovery))
 		}
@@ -30,6 +34,7 @@ func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
 		}
 		run.Faults = append(run.Faults, f)
 	}
+	run.Fabric = fabricFigures(r)
 	for i := range r.Programs {
 		run.Program[r.Programs[i].Name] = programFigures(r, &r.Programs[i])
 	}

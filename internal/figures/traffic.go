@@ -118,7 +118,7 @@ func flowFigures(r *evidence.Run, f layout.Flow) (result.Flow, timeline.Curve) {
 		gap = max(gap, witness.OpenGap)
 	}
 	figures := result.Flow{
-		From: r.Name(f.From.Host), To: r.Name(f.To.Host), FromQP: qpFigures(r, f.From), ToQP: qpFigures(r, f.To),
+		From: r.Name(f.From.Host), To: r.Name(f.To.Host), FromQP: qpFigures(r, f.From), ToQP: qpFigures(r, f.To), Path: pathNames(r, f),
 		Delivery: result.Delivery{
 			MessagesSent: from.Sent, MessagesDelivered: counted.Messages, BytesDelivered: counted.Bytes,
 			LatencyNS: latencyFigures(from.Latency), LongestGapNS: int64(gap),
@@ -136,7 +136,7 @@ func qpFigures(r *evidence.Run, e layout.EndRef) *result.QP {
 	return &result.QP{
 		Address: address.String(), MTU: path.MTU, AckTimeoutNS: int64(path.AckTimeout.Duration()), Retry: int(path.Retry),
 		RNRRetry: int(path.RNRRetry), RNRDelayNS: int64(path.RNRDelay.Duration()),
-		TrafficClass: int(path.TrafficClass), ServiceLevel: int(path.ServiceLevel),
+		TrafficClass: int(path.TrafficClass), ServiceLevel: int(path.ServiceLevel), FlowLabel: int(path.FlowLabel),
 	}
 }
 

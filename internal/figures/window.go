@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
 )
 
@@ -56,8 +57,9 @@ func (w *window) proven() time.Duration {
 
 // sinceOutage keeps in the figures a fault that came and went before the clocks started.
 func (w *window) sinceOutage() (longest time.Duration) {
-	for _, ref := range w.run.Faults {
-		if spans := w.run.FaultRecord(ref).Spans; w.hosts[ref.Host] && len(spans) > 0 && spans[0].To <= w.end {
+	for i, ref := range w.run.Faults {
+		reached := w.hosts[ref.Host] || fault.OnFabric(&w.run.Case.Faults[i].Fault)
+		if spans := w.run.FaultRecord(ref).Spans; reached && len(spans) > 0 && spans[0].To <= w.end {
 			longest = max(longest, w.end-max(spans[0].From, w.run.Case.Warmup))
 		}
 	}

@@ -70,7 +70,7 @@ func runInit() error {
 		liftLimits,
 		// A name that resolves without DNS, as Slurm and sudo want.
 		func() error { return unix.Sethostname([]byte("localhost")) },
-		func() error { return awaitDevices(s.Devices) },
+		func() error { return awaitDevices(s.Devices, true) },
 		startOtherCPUs,
 	} {
 		if err := step(); err != nil {

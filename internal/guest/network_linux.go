@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/vishvananda/netlink"
+
+	"github.com/rdmactl/rdmactl/internal/netem"
 )
 
 // linkMTU leaves room for the largest path MTU, 4096.
 const linkMTU = 9000
-
-func netdevName(device int) string { return fmt.Sprintf("h%d", device) }
 
 func address(device int) net.IP { return net.IPv4(192, 0, 2, byte(device+1)) }
 
@@ -51,7 +51,7 @@ func linkNamed(name string) netlink.LinkAttrs {
 
 func createDevice(device int, bridge *netlink.Bridge) error {
 	port := netlink.NewVeth(linkNamed(BridgePort(device)))
-	port.PeerName = netdevName(device)
+	port.PeerName = netem.HostInterface(device)
 	port.MTU = linkMTU
 	port.MasterIndex = bridge.Index
 	port.Flags = net.FlagUp
@@ -72,14 +72,14 @@ func createDevice(device int, bridge *netlink.Bridge) error {
 	return netlink.RdmaLinkAdd(DeviceName(device), "rxe", port.PeerName)
 }
 
-// awaitDevices waits until each port is active, has its IPv4 GID, and is forwarded for by the bridge.
-func awaitDevices(count int) error {
+// awaitDevices waits until each port is active, has its IPv4 GID, and is forwarded for by its bridge if it has one.
+func awaitDevices(count int, bridged bool) error {
 	const active, forwarding = "4: ACTIVE", "3"
 	for device := range count {
 		port := filepath.Join("/sys/class/infiniband", DeviceName(device), "ports/1")
 		err := await(DeviceName(device), func() bool {
 			return attribute(port+"/state") == active &&
-				attribute(filepath.Join("/sys/class/net", BridgePort(device), "brport/state")) == forwarding &&
+				(!bridged || attribute(filepath.Join("/sys/class/net", BridgePort(device), "brport/state")) == forwarding) &&
 				slices.ContainsFunc([]string{"1", "2"}, func(index string) bool {
 					return address(device).Equal(net.ParseIP(attribute(port + "/gids/" + index)))
 				})

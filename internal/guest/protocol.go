@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/yamux"
+
+	"github.com/rdmactl/rdmactl/internal/topology"
 )
 
 // The host and the guest's init are the same executable, so the protocol has no version.
@@ -17,6 +19,7 @@ import (
 //	init: startReply, then exitReport if the process started
 //
 // A startRequest that asks to inspect starts nothing, and init answers it with an inspectReply.
+// One that is about the fabric likewise gets a fabricReply.
 
 const (
 	readyByte = 'R'
@@ -55,6 +58,17 @@ type startRequest struct {
 	Argv, Env []string
 	Dir       string
 	Inspect   int // the ID of a process to describe, or 0
+	Fabric    *fabricRequest
+}
+
+type fabricRequest struct {
+	Graph *topology.Graph
+	Build bool
+}
+
+type fabricReply struct {
+	Failure string
+	Bytes   []int64 // sent, by port
 }
 
 type startReply struct {

@@ -96,6 +96,11 @@ func (s *server) run(streams streams) {
 		streams.close()
 		return
 	}
+	if request.Fabric != nil {
+		_ = replies.Encode(serveFabric(request.Fabric))
+		streams.close()
+		return
+	}
 	c, err := s.start(request)
 	if err != nil {
 		_ = replies.Encode(refusal(err))

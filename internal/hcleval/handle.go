@@ -6,6 +6,8 @@ import "github.com/zclconf/go-cty/cty"
 var (
 	// CountedHandle is the type for a block that may have a count, and so has an index.
 	CountedHandle = cty.Object(map[string]cty.Type{"name": cty.String, "index": cty.Number})
+	// LinkHandle is the type for one cable of a link.
+	LinkHandle = cty.Object(map[string]cty.Type{"name": cty.String, "from_name": cty.String, "to_name": cty.String})
 	// ProfileHandle is the type for a block of settings, which shows nothing of itself.
 	ProfileHandle = cty.Object(map[string]cty.Type{"profile_name": cty.String})
 )
@@ -15,7 +17,7 @@ func HandleName(v cty.Value) (string, bool) {
 	name := Unknown
 	switch {
 	case !isPresent(v):
-	case v.Type().Equals(CountedHandle):
+	case v.Type().Equals(CountedHandle), v.Type().Equals(LinkHandle):
 		name = v.GetAttr("name")
 	case v.Type().Equals(ProfileHandle):
 		name = v.GetAttr("profile_name")

@@ -2,66 +2,42 @@ package host
 
 import (
 	"errors"
-	"fmt"
-
-	"github.com/vishvananda/netlink"
-	"golang.org/x/sys/unix"
+	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/netem"
+	"github.com/rdmactl/rdmactl/internal/network"
 )
 
-// netemLimit is how many packets netem may hold back before it drops them.
-const netemLimit = 1 << 20
-
-// Impair puts netem on the host's bridge port, which acts on what the host
-// receives. A link that is down gets it on the host's side too. Setting the
-// interface down would not do: that flushes its queue pairs for good.
-func (p *process) Impair(link fault.Impairment) error {
-	if p.bridgePort == "" {
+// eachPort visits the interfaces that send into a place, and those that send out of it, each
+// with its part of an impairment. Setting one down would not do for a link that is down: that
+// flushes its queue pairs for good.
+func (p *process) eachPort(place fault.Place, link fault.Impairment, visit func(netem.Port, network.Impairment) error) (err error) {
+	g, inward := p.setup.Topology, network.Impairment(link)
+	if p.setup.BridgePort == "" {
 		return errors.New("this lab has no bridge port to put netem on")
 	}
-	port, err := netlink.LinkByName(p.bridgePort)
-	if err != nil {
-		return fmt.Errorf("bridge port %s: %w", p.bridgePort, err)
+	if g == nil {
+		return errors.Join(visit(netem.Port{Name: p.setup.BridgePort}, inward), visit(netem.Port{Name: netem.HostInterface(p.setup.Turn)}, inward.Outward()))
 	}
-	var outbound fault.Impairment
-	if link.DropRatio == 1 {
-		outbound.DropRatio = 1
-	}
-	return errors.Join(setNetem(port.Attrs().Index, link), setNetem(port.Attrs().ParentIndex, outbound))
-}
-
-// setNetem leaves a sound link with a netem that does nothing, because removing
-// one drops the packets that it holds.
-func setNetem(index int, link fault.Impairment) error {
-	qdisc := netlink.NewNetem(
-		netlink.QdiscAttrs{LinkIndex: index, Handle: netlink.MakeHandle(1, 0), Parent: netlink.HANDLE_ROOT},
-		netlink.NetemQdiscAttrs{Latency: uint32(link.Delay.Microseconds()), Loss: float32(100 * link.DropRatio), Limit: netemLimit})
-	err := netlink.QdiscReplace(qdisc)
-	if errors.Is(err, unix.ENOENT) {
-		return fmt.Errorf("the kernel has no netem: %w", err)
+	into := g.Into(siteOf(place, p.setup.Turn))
+	for _, port := range into {
+		if err = errors.Join(err, visit(netem.PortOf(g, port), inward)); !slices.Contains(into, port.Reverse()) {
+			err = errors.Join(err, visit(netem.PortOf(g, port.Reverse()), inward.Outward()))
+		}
 	}
 	return err
 }
 
-// Impaired reads netem's counts. A link that delays does so to every packet that it receives.
-func (p *process) Impaired(link fault.Impairment) (packets uint64, err error) {
-	port, err := netlink.LinkByName(p.bridgePort)
-	if err != nil {
-		return 0, err
-	}
-	qdiscs, err := netlink.QdiscList(nil)
-	for _, qdisc := range qdiscs {
-		attrs := qdisc.Attrs()
-		inbound, outbound := attrs.LinkIndex == port.Attrs().Index, attrs.LinkIndex == port.Attrs().ParentIndex
-		counts := attrs.Statistics
-		if !inbound && !outbound || counts == nil || counts.Basic == nil || counts.Queue == nil {
-			continue
-		}
-		packets += uint64(counts.Queue.Drops)
-		if inbound && link.Delay > 0 {
-			packets += uint64(counts.Basic.Packets) + uint64(counts.Queue.Qlen)
-		}
-	}
-	return packets, err
+func (p *process) Impair(place fault.Place, link fault.Impairment) error {
+	return p.eachPort(place, link, netem.Port.Impair)
+}
+
+func (p *process) Impaired(place fault.Place, link fault.Impairment) (total uint64, err error) {
+	err = p.eachPort(place, link, func(port netem.Port, part network.Impairment) error {
+		packets, err := port.Impaired(part)
+		total += packets
+		return err
+	})
+	return total, err
 }

@@ -27,7 +27,7 @@ const (
 // process is the platform of a real agent.
 type process struct {
 	epoch        time.Time
-	bridgePort   string
+	setup        control.Setup
 	longestPause atomic.Int64
 	undoer       keeper.Undoer
 }
@@ -46,7 +46,7 @@ func (p *process) open(setup control.Setup) (verbs.Device, error) {
 		}
 		selector.Device = names[setup.Turn%len(names)]
 	}
-	p.bridgePort = setup.BridgePort
+	p.setup = setup
 	device, err := ibv.Open(selector)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,8 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/network"
+	"github.com/rdmactl/rdmactl/internal/topology"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
@@ -16,6 +18,9 @@ import (
 type Simulation struct {
 	Fabric *sim.Fabric
 	Device *sim.Device
+	// Network, if set, is the one that the fabric is wired to, and Host is this host's index in it.
+	Network *network.Network
+	Host    int
 	// MaxPause, if above 0, has the host now and then lose its processor for up
 	// to that long, as Seed decides.
 	MaxPause time.Duration
@@ -80,12 +85,28 @@ func (p *simPlatform) drive(poller *poller, _ int) (driver, error) {
 	return d, nil
 }
 
-func (p *simPlatform) Impair(link fault.Impairment) error {
+func (p *simPlatform) Impair(place fault.Place, link fault.Impairment) error {
+	if p.Network != nil {
+		p.Network.Impair(siteOf(place, p.Host), network.Impairment(link))
+		return nil
+	}
 	p.Device.Impair(sim.Impairment{DropRatio: link.DropRatio, Delay: link.Delay})
 	return nil
 }
 
-func (p *simPlatform) Impaired(fault.Impairment) (uint64, error) { return p.Device.Impaired(), nil }
+func (p *simPlatform) Impaired(place fault.Place, _ fault.Impairment) (uint64, error) {
+	if p.Network != nil {
+		return p.Network.Impaired(siteOf(place, p.Host)), nil
+	}
+	return p.Device.Impaired(), nil
+}
+
+func siteOf(place fault.Place, host int) topology.Site {
+	if place == (fault.Place{}) {
+		return topology.Site{Host: host}
+	}
+	return topology.Site{Link: place.Link, Switch: place.Switch}
+}
 
 func (p *simPlatform) StartCommand(*fault.Fault) error {
 	return errors.New("the simulator runs no commands")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/host"
+	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
@@ -25,6 +26,7 @@ type simLab struct {
 	plan    *plan.Plan
 	options Options
 	fabric  *sim.Fabric
+	network *network.Network // nil without switches
 	agents  []*host.Simulated
 }
 
@@ -36,11 +38,15 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 	}
 	schedule := l.options.Schedule
 	l.fabric = sim.New(sim.Config{Seed: seed, Latency: l.plan.Lab.Latency, Jitter: schedule.Jitter})
+	if g := plan.Topology(l.plan); g != nil {
+		l.network = network.New(g, network.Config{PFC: true}, seed) // until a case brings its own settings
+		l.fabric.Wire(l.network)
+	}
 	hosts := make([]Host, len(l.plan.Hosts))
 	for i := range hosts {
 		simulation := host.Simulation{
 			Fabric: l.fabric, Device: l.fabric.AddDevice(l.plan.Hosts[i].Bandwidth),
-			MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i),
+			Network: l.network, Host: i, MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i),
 		}
 		if schedule.AfterStep != nil {
 			simulation.AfterStep = func() { schedule.AfterStep(i) }

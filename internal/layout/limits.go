@@ -10,11 +10,11 @@ import (
 )
 
 // Limits on one case. The simulator holds every host's queues in one process: its
-// limits are twice what 128 hosts need, all to all, with the default queues.
+// limits are twice what 512 hosts need, all to all, with queues of 32.
 const (
 	maxLockedBytes   = 1 << 40 // on one host
-	maxSimQueuePairs = 1 << 16
-	maxSimQueueSlots = 1 << 24
+	maxSimQueuePairs = 1 << 20
+	maxSimQueueSlots = 1 << 26
 )
 
 // CheckLimits refuses a case that is too large to run.

@@ -11,7 +11,9 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/metric"
+	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/topology"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -21,6 +23,8 @@ type Plan struct {
 	Hosts    []Host // in order of declaration
 	Cases    []Case
 	Warnings []string // each names its file and line
+
+	topology *topology.Graph
 }
 
 // Case is one combination of a scenario's matrix.
@@ -41,13 +45,14 @@ type Case struct {
 	Faults        []Fault
 	Compare       *Compare // nil without a compare block
 
-	check func(figures []byte) []string // nil without assertions
+	check  func(figures []byte) []string // nil without assertions
+	fabric *network.Config
 }
 
 // Fault is a fault with the host that suffers it.
 type Fault struct {
 	fault.Fault
-	Host int // an index into Plan.Hosts
+	Host int // an index into Plan.Hosts; for a fault on a link or a switch, the host whose agent times it
 }
 
 // Traffic is a workload with the connections that carry it.

@@ -38,17 +38,25 @@ func eachTraffic(f *result.Figures) func(func(string, *result.Traffic) bool) {
 
 func caseCharts(c *result.Case) []*chart.Chart {
 	charts := []*chart.Chart{timelineChart(c), latencyChart(c), blockedChart(c)}
+	charts = append(charts, fabricCharts(c)...)
 	for name, t := range eachTraffic(&c.Figures) {
 		charts = append(charts, heatMap(name, t))
 	}
 	return slices.DeleteFunc(charts, func(c *chart.Chart) bool { return c == nil })
 }
 
-// timelineChart draws the first run that went wrong, or else the first run.
-func timelineChart(c *result.Case) *chart.Chart {
+// shownRun is the first run that went wrong, or else the first run. The suffix is for a title.
+func shownRun(c *result.Case) (run *result.Run, suffix string) {
 	runs := c.EachRun()
 	shown := max(0, slices.IndexFunc(runs, func(run result.Run) bool { return run.Status != result.Pass }))
-	run := &runs[shown]
+	if len(runs) > 1 {
+		suffix = fmt.Sprintf(", run %d of %d", shown+1, len(runs))
+	}
+	return &runs[shown], suffix
+}
+
+func timelineChart(c *result.Case) *chart.Chart {
+	run, suffix := shownRun(c)
 	var series []chart.Series
 	var coarse bool
 	for name, t := range eachTraffic(&run.Figures) {
@@ -59,13 +67,9 @@ func timelineChart(c *result.Case) *chart.Chart {
 	if len(series) == 0 {
 		return nil
 	}
-	title := "Throughput over time"
-	if len(runs) > 1 {
-		title += fmt.Sprintf(", run %d of %d", shown+1, len(runs))
-	}
 	end, lastChange := extent(series)
 	marks := bands(run, c.Settings, end, lastChange)
-	whole := chart.Steps(title, timeAxis, throughputAxis, end, series, marks)
+	whole := chart.Steps("Throughput over time"+suffix, timeAxis, throughputAxis, end, series, marks)
 	if c.Settings != nil && c.Settings.Warmup != "" {
 		whole.Note = "Nothing is counted during the warm-up of " + c.Settings.Warmup + "."
 	}

@@ -99,3 +99,23 @@ func TestAHugeTimeDoesNotTurnNegative(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheTopologyIsDrawnWithNamesAsText(t *testing.T) {
+	const name = `<b onload="x">`
+	load := result.Load{Bytes: 9, Utilisation: new(0.5), PausedShare: new(0.25), Queue: []result.Point{{AtNS: 5, Bytes: 7}}}
+	c := result.Case{Run: result.Run{Figures: result.Figures{Fabric: &result.Fabric{
+		Tiers: [][]string{{"a"}, {name}}, Links: map[string]*result.Link{"l[0]": {From: "a", To: name, Load: load, Forward: load}, "damaged": nil},
+	}}}}
+	var page strings.Builder
+	if err := HTML(&page, &result.Result{Cases: []result.Case{c}}); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"Load and pauses", "50% used, paused 25% of the time", "paused (dashes)", "The deepest queues over time"} {
+		if !strings.Contains(page.String(), want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+	if strings.Contains(page.String(), "<b onload") {
+		t.Error("a switch's name became markup")
+	}
+}

@@ -28,6 +28,7 @@ func (p Printer) Plan(whole *plan.Plan) {
 	for _, g := range groupHosts(whole, func(i int) string { return placement(&whole.Hosts[i]) }) {
 		p.printf("  %s: %s\n", g.hosts, g.value)
 	}
+	p.planTopology(whole)
 	enabled := 0
 	for i := range whole.Cases {
 		c := &whole.Cases[i]
@@ -43,6 +44,9 @@ func (p Printer) Plan(whole *plan.Plan) {
 
 func (p Printer) planCase(whole *plan.Plan, c *plan.Case) {
 	p.printf("\n%s: %s\n", c.Name, line(setting.Scenario.Show(c)))
+	if config := plan.Fabric(c); config != nil {
+		p.printf("  fabric: %s\n", line(setting.Fabric.Show(config)))
+	}
 	for i := range c.Traffic {
 		p.planTraffic(whole, &c.Traffic[i])
 	}
@@ -52,7 +56,7 @@ func (p Printer) planCase(whole *plan.Plan, c *plan.Case) {
 	}
 	for i := range c.Faults {
 		f := &c.Faults[i]
-		p.printf("  fault %q on %s: %s\n", f.Kind, whole.Hosts[f.Host].Name, line(setting.Fault.Show(&f.Fault)))
+		p.printf("  fault %q on %s: %s\n", f.Kind, plan.SiteName(whole, f), line(setting.Fault.Show(&f.Fault)))
 	}
 	if len(c.Traffic) == 0 {
 		return // what a program locks is not known

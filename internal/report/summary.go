@@ -67,6 +67,7 @@ func (p Printer) Case(c *result.Case) {
 		p.printf("\n")
 	}
 	p.indented(c.Error)
+	p.indented(fabricLine(c.Fabric))
 	p.programs(c)
 	for _, warning := range c.Warnings {
 		p.indented("Warning: " + warning)

@@ -14,8 +14,14 @@ type ofFault[V any] = Attribute[fault.Fault, V]
 
 // FaultHost says where a fault happens.
 var FaultHost = ofFault[[]int]{
-	Name: "host", Type: hosts, Required: true, Doc: "A host, a counted host or a list. Each gets a fault of its own",
+	Name: "host", Type: hosts, Otherwise: "required, without `link` or `switch`", Doc: "A host, a counted host or a list. Each gets a fault of its own",
 }
+
+// FaultLink and FaultSwitch put a fault in the fabric.
+var (
+	FaultLink   = ofFault[[]string]{Name: "link", Type: Type[[]string]{Name: "links"}, Doc: "The same for [cables](fabric.md#faults): one, all of a link's, or a list"}
+	FaultSwitch = ofFault[[]string]{Name: "switch", Type: Type[[]string]{Name: "switches"}, Doc: "The same for switches"}
+)
 
 // FaultAfter names the programs that a fault waits for.
 var FaultAfter = ofFault[[]string]{
@@ -26,7 +32,7 @@ var FaultAfter = ofFault[[]string]{
 
 // Fault is the attributes of a fault block.
 var Fault = Table[fault.Fault]{"fault", []Setting[fault.Fault]{
-	FaultHost,
+	FaultHost, FaultLink, FaultSwitch,
 	FaultAfter,
 	ofFault[time.Duration]{
 		Name: "at", Type: duration, Default: "0s", Doc: "When it starts, counted from the end of the warm-up",
@@ -56,6 +62,11 @@ var Fault = Table[fault.Fault]{"fault", []Setting[fault.Fault]{
 		Name: "ratio", Type: positive(1), Doc: "For `drop`: the share of packets that are lost",
 		Field: func(f *fault.Fault) *float64 { return &f.Ratio },
 		Idle:  onlySomeKinds("ratio"),
+	},
+	ofFault[float64]{
+		Name: "bandwidth", Type: lineRate, Doc: "For `slow`: the most that a cable carries, each way",
+		Field: func(f *fault.Fault) *float64 { return &f.Bandwidth },
+		Idle:  onlySomeKinds("bandwidth"),
 	},
 	ofFault[[]string]{
 		Name: "start", Type: commandLine, Doc: "For `command`: the program that starts the fault, and its arguments",

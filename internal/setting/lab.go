@@ -10,7 +10,6 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/plan"
-	"github.com/rdmactl/rdmactl/internal/quantity"
 )
 
 type (
@@ -103,7 +102,7 @@ var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 		Field: func(h *plan.Host) *bool { return &h.Launch.ShareDevice },
 	},
 	ofHost[float64]{
-		Name: "bandwidth", Type: Type[float64]{Name: "bit rate", Parse: hcleval.BitRate, Show: quantity.FormatBitRate}, Default: "100Gbit/s", Labs: onSim,
+		Name: "bandwidth", Type: bitRate, Default: "100Gbit/s", Labs: onSim,
 		Doc:   "Of the host's link",
 		Field: func(h *plan.Host) *float64 { return &h.Bandwidth },
 	},

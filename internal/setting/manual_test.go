@@ -30,6 +30,7 @@ func inBlock[T any](page string, t Table[T]) manualTable {
 var manual = []manualTable{
 	inBlock("language", Scenario), inBlock("language", Traffic), inBlock("language", Fault),
 	inBlock("language", QP), inBlock("language", FlowControl), inBlock("language", Segmentation), inBlock("language", Polling),
+	inBlock("fabric", Link), inBlock("fabric", Fabric),
 	inBlock("labs", Lab), {"labs", "In `lab` or `place`", Place.Describe()},
 	inBlock("programs", Program), inBlock("comparing", Compare),
 }

@@ -61,6 +61,12 @@ var QP = Table[msgr.Settings]{"qp", []Setting[msgr.Settings]{
 		Shown:  always[msgr.Settings],
 	},
 	ofEnd[int]{
+		Name: "flow_label", Type: count(1, verbs.MaxFlowLabel), Otherwise: "the device's choice",
+		Doc:    "Switches choose a [path](fabric.md#paths) by it. Connections between two hosts that have the same label take the same path",
+		Field:  func(s *msgr.Settings) *int { return &s.QP.FlowLabel },
+		OnPath: func(p *verbs.Path, n int) { p.FlowLabel = uint32(n) },
+	},
+	ofEnd[int]{
 		Name: "service_level", Type: count(0, 15), Default: "0", Doc: "The service level of its path",
 		Field:  func(s *msgr.Settings) *int { return &s.QP.ServiceLevel },
 		OnPath: func(p *verbs.Path, n int) { p.ServiceLevel = uint8(n) },

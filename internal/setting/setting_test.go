@@ -67,9 +67,10 @@ func checkSaved[Saved, T any](t *testing.T, table Table[T], others ...string) {
 }
 
 func TestAResultHasEveryAttribute(t *testing.T) {
-	checkSaved[result.Settings](t, Scenario, "Traffic", "Faults", "Latency", "Bandwidth")
+	checkSaved[result.Settings](t, Scenario, "Traffic", "Faults", "Fabric", "Latency", "Bandwidth")
 	checkSaved[result.TrafficSettings](t, Traffic, "Connections", "From", "To")
-	checkSaved[result.FaultSettings](t, Fault, "Kind", "Host")
+	checkSaved[result.FaultSettings](t, Fault, "Kind", "Host", "Link", "Switch")
+	checkSaved[result.FabricSettings](t, Fabric)
 	checkSaved[result.QPSettings](t, QP)
 	checkSaved[result.FlowControlSettings](t, FlowControl)
 	checkSaved[result.SegmentationSettings](t, Segmentation)

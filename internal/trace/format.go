@@ -152,7 +152,11 @@ func (i *item) appendImmediate(dst []byte) []byte {
 }
 
 func describeRoute(r verbs.Route) string {
-	return fmt.Sprintf("local=%q gid_index=%d peer=%q traffic_class=%d sl=%d", r.Local, r.Local.GIDIndex, r.Peer, r.TrafficClass, r.ServiceLevel)
+	text := fmt.Sprintf("local=%q gid_index=%d peer=%q traffic_class=%d sl=%d", r.Local, r.Local.GIDIndex, r.Peer, r.TrafficClass, r.ServiceLevel)
+	if r.FlowLabel != 0 {
+		text += fmt.Sprintf(" flow_label=%d", r.FlowLabel)
+	}
+	return text
 }
 
 func describePath(p verbs.Path) string {

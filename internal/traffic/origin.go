@@ -33,7 +33,7 @@ type origin struct {
 	sent, lost                  int64
 	warmupMessages, warmupBytes int64 // that have finished
 	meter                       meter
-	latency                     latency.Recorder
+	latency                     latency.Flow
 	// Latencies repeat, as messages share a completion and clocks move in steps,
 	// so equal ones are counted here first. The length is prime to any step.
 	unrecorded [13]tally
@@ -49,7 +49,7 @@ func newOrigin(r *Run, requests *pattern.Script, burst int) *origin {
 	o := &origin{
 		requests: requests, run: r, flights: make([]flight, 1<<bits.Len(uint(r.Depth-1))), burst: burst,
 		depth: uint64(r.Depth), unordered: pattern.Unconnected(r.Pattern),
-		meter: newMeter(r.proof != pattern.Consumed), latency: latency.NewRecorder(latency.FlowDigits),
+		meter: newMeter(r.proof != pattern.Consumed), latency: latency.NewFlow(r.Messages),
 	}
 	if r.Arrivals == pattern.ArrivalsPoisson {
 		o.arrivals = rand.New(rand.NewPCG(requests.Seed(), 0))

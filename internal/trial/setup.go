@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/health"
+	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -22,6 +23,11 @@ func (t *Trial) SetUp(ctx context.Context) error {
 	}
 	if err := errors.Join(t.programs.checkFiles(), t.checkHosts(ctx)); err != nil {
 		return err
+	}
+	if switched, ok := t.lab.(lab.Switched); ok {
+		if err := switched.ResetFabric(ctx, t.run.Case); err != nil {
+			return err
+		}
 	}
 	offers := make([]control.Offers, len(t.hosts))
 	err := t.each(ctx, preparing, func(ctx context.Context, i int) (err error) {

@@ -115,13 +115,21 @@ func (t *Trial) Watch(ctx context.Context) error {
 // Gather freezes every host, and only then takes the ledgers.
 func (t *Trial) Gather(ctx context.Context) error {
 	stopErr := t.each(ctx, stopping, func(ctx context.Context, i int) error { return t.hosts[i].Stop(ctx) })
-	return errors.Join(stopErr, t.programs.end(ctx), t.each(ctx, reporting, func(ctx context.Context, i int) error {
+	return errors.Join(stopErr, t.readFabric(ctx), t.programs.end(ctx), t.each(ctx, reporting, func(ctx context.Context, i int) error {
 		report, err := t.hosts[i].Report(ctx)
 		if err == nil {
 			t.run.Reports[i] = &report
 		}
 		return err
 	}), t.programs.awaitStragglers(ctx))
+}
+
+// readFabric comes before the reports, which heal the faults.
+func (t *Trial) readFabric(ctx context.Context) (err error) {
+	if switched, ok := t.lab.(lab.Switched); ok {
+		t.run.Fabric, err = switched.ReadFabric(ctx)
+	}
+	return err
 }
 
 // ExpectsRegression reports whether a case passes only if its comparison fails.

@@ -34,7 +34,7 @@ type watchedFlow struct {
 func newWatchdog(run *evidence.Run) *watchdog {
 	w := &watchdog{run: run, signs: make([]int64, len(run.Programs)), hosts: make([]watchedHost, len(run.Jobs))}
 	for i := range run.Jobs {
-		w.hosts[i].reachesAll = slices.ContainsFunc(run.Jobs[i].Faults, func(f fault.Fault) bool { return fault.Of(f.Kind).Traits().Target == fault.Anything })
+		w.hosts[i].reachesAll = slices.ContainsFunc(run.Jobs[i].Faults, func(f fault.Fault) bool { return fault.ReachesAll(&f) })
 	}
 	for index, flows := range run.Flows {
 		for _, f := range flows {

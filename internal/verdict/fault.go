@@ -20,7 +20,7 @@ import (
 func failedFault(r *evidence.Run) *result.Failure {
 	for i, ref := range r.Faults {
 		if record := r.FaultRecord(ref); record.Error != "" {
-			return Failuref(msgr.CauseFaultNotApplied, "The %s fault on %s failed: %s.", r.Case.Faults[i].Kind, r.Name(ref.Host), record.Error)
+			return Failuref(msgr.CauseFaultNotApplied, "The %s fault on %s failed: %s.", r.Case.Faults[i].Kind, r.FaultSite(i), record.Error)
 		}
 	}
 	return nil
@@ -39,7 +39,7 @@ func unfiredFault(r *evidence.Run) *result.Failure {
 		if len(f.After) > 0 {
 			due += fmt.Sprintf(", counted from when %s ready or had ended", programsWere(f.After))
 		}
-		return Failuref(msgr.CauseFaultNotApplied, "The %s fault on %s never fired: it was due %s, and the case ended before that.", f.Kind, r.Name(ref.Host), due)
+		return Failuref(msgr.CauseFaultNotApplied, "The %s fault on %s never fired: it was due %s, and the case ended before that.", f.Kind, r.FaultSite(i), due)
 	}
 	return nil
 }
@@ -57,7 +57,7 @@ func lateFault(r *evidence.Run) *result.Failure {
 	for i, ref := range r.Faults {
 		if spans := r.FaultRecord(ref).Spans; len(spans) > 0 && spans[0].From > over {
 			return Failuref(msgr.CauseFaultNotApplied, "The %s fault on %s came too late: it fired after %s, and the traffic was over after %s.",
-				r.Case.Faults[i].Kind, r.Name(ref.Host), quantity.FormatDuration(spans[0].From), quantity.FormatDuration(over))
+				r.Case.Faults[i].Kind, r.FaultSite(i), quantity.FormatDuration(spans[0].From), quantity.FormatDuration(over))
 		}
 	}
 	return nil
@@ -88,7 +88,7 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 		default:
 			continue
 		}
-		warnings = append(warnings, fmt.Sprintf("The %s fault on %s had no effect: %s.", f.Kind, r.Name(ref.Host), why))
+		warnings = append(warnings, fmt.Sprintf("The %s fault on %s had no effect: %s.", f.Kind, r.FaultSite(i), why))
 	}
 	return warnings
 }

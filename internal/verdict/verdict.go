@@ -22,7 +22,7 @@ import (
 
 // Judge gives a run that was not cut short its status and its failure.
 func Judge(r *evidence.Run, run *result.Run) {
-	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), programWarnings(r))
+	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), programWarnings(r), holds(r))
 	run.Failure = cmp.Or(lateFault(r), r.FirstLoss())
 	if run.Failure == nil {
 		run.Failure = Cause(r)
@@ -113,6 +113,9 @@ func firstTrouble(r *evidence.Run, flush bool) *result.Failure {
 		if order := diagnose.WhoBrokeFirst(witness(r, connection.From), witness(r, connection.To), first.Cause, first.At); order != "" {
 			f.Message += " " + order
 		}
+		if first.Cause == msgr.CausePeerUnreachable {
+			blameFabric(r, f, connection, r.Connection(connection.From).Path.AckTimeout.Duration(), f.Message)
+		}
 	}
 	f.Traffic = part.Name
 	f.Message += deviceEvents(r)
@@ -145,8 +148,10 @@ func stall(r *evidence.Run) *result.Failure {
 	var best *result.Failure
 	for _, s := range r.Stalled {
 		d := diagnose.Explain(diagnose.Stall{From: witness(r, s.From), To: witness(r, s.To), Answered: s.Answered, Quiet: r.Case.StallAfter})
-		if best == nil || rank(d.Cause) < rank(best.Cause) {
-			best = &result.Failure{Cause: d.Cause, Message: d.Message, WaitCycle: d.Cycle}
+		f := &result.Failure{Cause: d.Cause, Message: d.Message, WaitCycle: d.Cycle}
+		blameFabric(r, f, s.Flow, r.Case.StallAfter, stallSymptom(r, s.Flow))
+		if best == nil || rank(f.Cause) < rank(best.Cause) {
+			best = f
 			AttachEnds(r, best, s.Flow)
 		}
 	}

@@ -38,7 +38,12 @@ type Route struct {
 	Local, Peer  Address
 	TrafficClass uint8
 	ServiceLevel uint8
+	// FlowLabel, unless it is 0, is what switches choose a path by. On RoCE v2 it sets the UDP source port.
+	FlowLabel uint32
 }
+
+// MaxFlowLabel is the largest that a packet has room for.
+const MaxFlowLabel = 1<<20 - 1
 
 // Path is all that connects an RC queue pair to its peer.
 type Path struct {

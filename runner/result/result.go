@@ -86,6 +86,8 @@ type Figures struct {
 	Program map[string]*Program `json:"program"`
 	Hosts   map[string]*Host    `json:"hosts"`
 	Faults  []Fault             `json:"faults"`
+	// Fabric is nil unless the lab built a topology.
+	Fabric *Fabric `json:"fabric,omitempty"`
 }
 
 // Failure is why a run failed.
@@ -134,9 +136,12 @@ type Host struct {
 
 // Fault is what one fault did on one host.
 type Fault struct {
-	Kind  string `json:"kind"`
-	Host  string `json:"host"`
-	Fired int    `json:"fired"`
+	Kind string `json:"kind"`
+	Host string `json:"host"`
+	// Link or Switch is set, and Host is empty, for a fault in the fabric.
+	Link   string `json:"link,omitempty"`
+	Switch string `json:"switch,omitempty"`
+	Fired  int    `json:"fired"`
 	// RecoveryNS is the longest time from healing to the host's next delivery.
 	RecoveryNS *int64 `json:"recovery_ns"`
 	Spans      []Span `json:"spans"`

@@ -14,6 +14,7 @@ type Settings struct {
 	ExpectFailure []string                    `json:"expect_failure,omitempty"`
 	Traffic       map[string]*TrafficSettings `json:"traffic"`
 	Faults        []FaultSettings             `json:"faults,omitempty"`
+	Fabric        *FabricSettings             `json:"fabric,omitempty"`
 	// Latency and Bandwidth, in bit/s by host, are the simulator's.
 	Latency   string             `json:"latency,omitempty"`
 	Bandwidth map[string]float64 `json:"bandwidth,omitempty"`
@@ -62,6 +63,7 @@ type QPSettings struct {
 	RNRDelay     string `json:"rnr_delay"`
 	TrafficClass int    `json:"traffic_class"`
 	ServiceLevel int    `json:"service_level"`
+	FlowLabel    int    `json:"flow_label,omitempty"`
 	OnFull       string `json:"on_full"`
 	Connect      string `json:"connect"`
 }
@@ -94,6 +96,8 @@ type PollingSettings struct {
 type FaultSettings struct {
 	Kind          string   `json:"kind"`
 	Host          string   `json:"host"`
+	Link          string   `json:"link,omitempty"`
+	Switch        string   `json:"switch,omitempty"`
 	After         []string `json:"after,omitempty"`
 	At            string   `json:"at,omitempty"`
 	AfterMessages int64    `json:"after_messages,omitempty"`
@@ -101,6 +105,7 @@ type FaultSettings struct {
 	Every         string   `json:"every,omitempty"`
 	By            string   `json:"by,omitempty"`
 	Ratio         float64  `json:"ratio,omitempty"`
+	Bandwidth     float64  `json:"bandwidth,omitempty"`
 	Start         []string `json:"start,omitempty"`
 	Stop          []string `json:"stop,omitempty"`
 }

@@ -66,6 +66,8 @@ type Flow struct {
 	// FromQP and ToQP are nil for datagrams.
 	FromQP *QP `json:"from_qp"`
 	ToQP   *QP `json:"to_qp"`
+	// Path names the hosts and switches that its packets cross, where that is known: "a → leaf → b".
+	Path string `json:"path,omitempty"`
 }
 
 // QP is what the device reported about a queue pair once it was connected.
@@ -78,6 +80,7 @@ type QP struct {
 	RNRDelayNS   int64  `json:"rnr_delay_ns"`
 	TrafficClass int    `json:"traffic_class"`
 	ServiceLevel int    `json:"service_level"`
+	FlowLabel    int    `json:"flow_label,omitempty"`
 }
 
 // Point is the payload that had been delivered by a time, from the start.

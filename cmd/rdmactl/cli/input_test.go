@@ -75,9 +75,9 @@ func TestLimitsOnMemory(t *testing.T) {
 	}
 	validate(0, "sim", "from = host.n\nto = host.n")
 	validate(0, "sim", two+"connections = 32768\nsegmentation { size = 1024 }\nqp {\nsend_depth = 64\nrecv_depth = 64\n}")
-	validate(2, "sim", two+"connections = 32769", "65538 queue pairs")
-	validate(0, "vm", two+"connections = 32769")
-	validate(2, "sim", two+"connections = 9\nqp { recv_depth = 1048576 }", "at most 16777216")
+	validate(2, "sim", two+"connections = 524289", "1048578 queue pairs")
+	validate(0, "vm", two+"connections = 33\nqp { recv_depth = 1048576 }\nsegmentation { size = 1024 }")
+	validate(2, "sim", two+"connections = 33\nqp { recv_depth = 1048576 }", "at most 67108864")
 	validate(2, "vm", two+"connections = 100\nsize = \"1GiB\"\nqp { recv_depth = 1048576 }", "the host n[", "at most 1TiB")
 	// The bytes of this one are a multiple of 2^64.
 	validate(2, "vm", two+"connections = 16384\npattern = \"write_flush\"\nsize = \"1GiB\"\ndepth = 1048576", "at most 1TiB")

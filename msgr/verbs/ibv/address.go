@@ -191,6 +191,8 @@ func (d *device) addressVector(route verbs.Route) (abi.AHAttr, error) {
 	switch {
 	case route.Local.GIDIndex < 0 || route.Local.GIDIndex >= maxGIDs:
 		return abi.AHAttr{}, fmt.Errorf("GID index %d is not between 0 and %d", route.Local.GIDIndex, maxGIDs-1)
+	case route.FlowLabel > verbs.MaxFlowLabel:
+		return abi.AHAttr{}, fmt.Errorf("flow label %d is above %d", route.FlowLabel, verbs.MaxFlowLabel)
 	case route.ServiceLevel > 15:
 		return abi.AHAttr{}, fmt.Errorf("service level %d is above 15", route.ServiceLevel)
 	case d.info.InfiniBand && route.Peer.LID == 0:
@@ -199,8 +201,8 @@ func (d *device) addressVector(route verbs.Route) (abi.AHAttr, error) {
 	vector := abi.AHAttr{DLID: route.Peer.LID, SL: route.ServiceLevel, Port: uint8(d.info.Port)}
 	local, peer := route.Local.GID.As16(), route.Peer.GID.As16()
 	// Within one InfiniBand subnet the LID is enough, but only the global header
-	// can carry a traffic class or name a GID other than the first.
-	if d.info.InfiniBand && !d.needsGRH && route.TrafficClass == 0 && route.Local.GIDIndex == 0 && [8]byte(local[:8]) == [8]byte(peer[:8]) {
+	// can carry a traffic class or a flow label, or name a GID other than the first.
+	if d.info.InfiniBand && !d.needsGRH && route.TrafficClass == 0 && route.FlowLabel == 0 && route.Local.GIDIndex == 0 && [8]byte(local[:8]) == [8]byte(peer[:8]) {
 		return vector, nil
 	}
 	if !route.Peer.GID.IsValid() {
@@ -210,7 +212,7 @@ func (d *device) addressVector(route verbs.Route) (abi.AHAttr, error) {
 	vector.DGID = peer
 	vector.SGIDIndex = uint8(route.Local.GIDIndex)
 	vector.HopLimit = hopLimit
-	vector.TrafficClass = route.TrafficClass
+	vector.TrafficClass, vector.FlowLabel = route.TrafficClass, route.FlowLabel
 	return vector, nil
 }
 

@@ -203,6 +203,9 @@ func (q *queuePair) heldPath(attr *abi.QPAttr) verbs.Path {
 		route.Local.GIDIndex = int(attr.AH.SGIDIndex)
 		route.Peer.GID = netip.AddrFrom16(attr.AH.DGID)
 		route.TrafficClass = attr.AH.TrafficClass
+		if route.FlowLabel != 0 { // a driver may make one up for a path that has none
+			route.FlowLabel = attr.AH.FlowLabel
+		}
 	}
 	return verbs.Path{
 		Route: route, PeerQP: attr.DestQP, MTU: mtuBytes(attr.PathMTU),

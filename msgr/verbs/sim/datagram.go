@@ -14,27 +14,39 @@ type datagram struct {
 
 // transmitDatagram sends the oldest request, which then is complete.
 func (q *queuePair) transmitDatagram(w *sendWork) {
+	if !q.checkDatagram(w) {
+		return
+	}
+	peer := w.ah.peer
+	cleared := q.book(peer, 1, int(w.length))
+	if !q.device.link.cut() {
+		in := &peer.link
+		in.lastDatagram = max(in.lastDatagram, cleared+peer.flight())
+		q.fillDatagram(q.device.fabric.launch(frameDatagram, q, peer, in.lastDatagram), w)
+	}
+	q.completeSend(verbs.Success)
+}
+
+// checkDatagram fails a request that cannot be sent.
+func (q *queuePair) checkDatagram(w *sendWork) bool {
 	switch {
 	case w.length > portMTU:
 		q.failSend(verbs.LocalLengthError)
-		return
 	case !q.readable(w):
 		q.failSend(verbs.LocalProtectionError)
-		return
+	default:
+		return true
 	}
-	cleared := q.book(w.peer, 1, int(w.length))
-	if !q.device.link.cut() {
-		in := &w.peer.link
-		in.lastDatagram = max(in.lastDatagram, cleared+w.peer.flight())
-		fr := q.device.fabric.launch(frameDatagram, q, w.peer, in.lastDatagram)
-		if fr.datagram == nil {
-			fr.datagram = new(datagram)
-		}
-		g := fr.datagram
-		g.peerQP, g.hasImm, g.imm, g.length = w.peerQP, w.hasImm(), w.imm, int(w.length)
-		q.read(g.payload[:g.length], w, 0)
+	return false
+}
+
+func (q *queuePair) fillDatagram(fr *frame, w *sendWork) {
+	if fr.datagram == nil {
+		fr.datagram = new(datagram)
 	}
-	q.completeSend(verbs.Success)
+	g := fr.datagram
+	g.peerQP, g.hasImm, g.imm, g.length = w.peerQP, w.hasImm(), w.imm, int(w.length)
+	q.read(g.payload[:g.length], w, 0)
 }
 
 func (q *queuePair) receiveDatagram(g *datagram) {

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/simlimit"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -156,6 +157,9 @@ func (d *Device) resolve(route verbs.Route) (*Device, error) {
 	if i := route.Local.GIDIndex; i < 0 || i >= len(d.addresses) || d.addresses[i].GID != route.Local.GID {
 		return nil, fmt.Errorf("GID %v at index %d is not an address of %s", route.Local.GID, route.Local.GIDIndex, d.name)
 	}
+	if route.FlowLabel > verbs.MaxFlowLabel {
+		return nil, fmt.Errorf("the flow label %d is above %d", route.FlowLabel, verbs.MaxFlowLabel)
+	}
 	peer := d.fabric.devices[route.Peer.GID]
 	if peer == nil {
 		return nil, fmt.Errorf("no route from %s to %v", d.name, route.Peer.GID)
@@ -165,6 +169,7 @@ func (d *Device) resolve(route verbs.Route) (*Device, error) {
 
 type addressHandle struct {
 	device, peer *Device
+	key          network.Key // on a wired fabric
 	closed       bool
 }
 
@@ -177,8 +182,12 @@ func (d *Device) CreateAH(route verbs.Route) (verbs.AH, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create address handle: %w", err)
 	}
+	key := network.Key{From: d.index, To: peer.index, TrafficClass: route.TrafficClass, Label: route.FlowLabel}
+	if n := d.fabric.network; n != nil && n.Path(key) == nil {
+		return nil, fmt.Errorf("create address handle: no path from %s to %s", d.name, peer.name)
+	}
 	d.open++
-	return &addressHandle{device: d, peer: peer}, nil
+	return &addressHandle{device: d, peer: peer, key: key}, nil
 }
 
 func (h *addressHandle) Close() error {

@@ -11,6 +11,8 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"time"
+
+	"github.com/rdmactl/rdmactl/internal/network"
 )
 
 // Config describes a fabric.
@@ -32,6 +34,8 @@ type Fabric struct {
 	devices map[netip.Addr]*Device // by GID
 	added   int                    // devices, each of which may have two addresses
 	spare   *frame
+	touched int              // bytes of receive buffers
+	network *network.Network // nil unless it is wired
 }
 
 // New returns a fabric with no devices, at time zero. It panics if a duration
@@ -53,6 +57,9 @@ func (f *Fabric) Now() time.Duration { return f.now }
 // Step runs the next event that is due at or before until. If there is none it
 // moves the clock forward to until and returns false.
 func (f *Fabric) Step(until time.Duration) bool {
+	if f.network != nil && f.stepNetwork(until) {
+		return true
+	}
 	if len(f.agenda.heap) == 0 || f.agenda.heap[0].at > until {
 		f.now = max(f.now, until)
 		return false
@@ -62,6 +69,14 @@ func (f *Fabric) Step(until time.Duration) bool {
 	f.agenda.remove(next.timer)
 	next.timer.fire()
 	return true
+}
+
+// stepNetwork runs the network's next event, unless a timer is due before it.
+func (f *Fabric) stepNetwork(until time.Duration) (ran bool) {
+	if len(f.agenda.heap) > 0 {
+		until = min(until, f.agenda.heap[0].at)
+	}
+	return f.network.Step(until, &f.now)
 }
 
 func (f *Fabric) jitter() time.Duration {

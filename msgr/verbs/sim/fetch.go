@@ -8,8 +8,8 @@ import (
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-// A read or an atomic is a request of one packet. Its response takes its time on
-// both links in one piece, and is lost or delayed as the acknowledgement is.
+// A read or an atomic is a request of one packet. On the ideal switch its response takes
+// its time on both links in one piece, and is lost or delayed as the acknowledgement is.
 
 const atomicSize = 8
 
@@ -56,11 +56,13 @@ func (q *queuePair) serveFetch(from *queuePair, w *sendWork) (int, verbs.Status)
 	if w.op == verbs.OpFetchAdd {
 		binary.NativeEndian.PutUint64(source, binary.NativeEndian.Uint64(source)+uint64(w.add))
 	}
+	if q.isWired() {
+		return 1, verbs.Success
+	}
 
-	packets := max(1, (int(w.length)+q.path.MTU-1)/q.path.MTU)
 	// The response is no turn of this queue pair's own sending.
 	turn := q.flow
-	cleared := q.book(q.peer, packets, int(w.length))
+	cleared := q.book(q.peer, packetsOf(int(w.length), q.path.MTU), int(w.length))
 	q.flow = turn
 	q.lastReply = max(q.lastReply, cleared+q.peer.flight())
 	from.lastCleared = max(from.lastCleared, cleared)

@@ -15,6 +15,7 @@ const (
 	frameSequenceNAK
 	frameRNRNAK
 	frameFatalNAK
+	frameResponse // one packet of it, and only on a wired fabric
 )
 
 // frame is something in flight: a reply, a datagram, or a burst of consecutive
@@ -30,7 +31,7 @@ type frame struct {
 	// packet is a burst's first packet, or the one that a reply asks for next.
 	packet  int64
 	packets int
-	request int64 // which of the sender's requests a burst is from
+	request int64 // which of the sender's requests a burst is from, or which packet of a response this is
 
 	datagram *datagram // kept for reuse once the frame has carried one
 
@@ -40,23 +41,31 @@ type frame struct {
 
 // launch returns a frame for the caller to fill, which will arrive at a time.
 func (f *Fabric) launch(kind frameKind, from *queuePair, to *Device, arrival time.Duration) *frame {
-	fr := f.spare
-	if fr == nil {
-		fr = f.newFrame()
+	fr := f.takeFrame(kind, from, to)
+	if fr.timer == nil {
+		f.addTimer(fr)
 	}
-	f.spare = fr.next
-	fr.kind, fr.from, fr.to = kind, from, to
 	fr.timer.Set(arrival)
 	return fr
 }
 
-func (f *Fabric) newFrame() *frame {
-	fr := &frame{}
+func (f *Fabric) takeFrame(kind frameKind, from *queuePair, to *Device) *frame {
+	fr := f.spare
+	if fr == nil {
+		fr = new(frame)
+	}
+	f.spare = fr.next
+	fr.kind, fr.from, fr.to = kind, from, to
+	return fr
+}
+
+func (f *Fabric) recycle(fr *frame) { fr.from, fr.next, f.spare = nil, f.spare, fr }
+
+func (f *Fabric) addTimer(fr *frame) {
 	fr.timer = f.NewTimer(func() {
 		fr.arrive()
-		fr.from, fr.next, f.spare = nil, f.spare, fr
+		f.recycle(fr)
 	})
-	return fr
 }
 
 func (fr *frame) arrive() {

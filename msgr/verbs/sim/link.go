@@ -85,6 +85,10 @@ func (d *Device) loses() bool {
 
 // wake puts the queue pair in line for the link, if it has something to send.
 func (q *queuePair) wake() {
+	if q.isWired() {
+		q.wakeFlow()
+		return
+	}
 	if q.waiting || q.hold.pending() || !q.sendable() {
 		return
 	}

@@ -29,6 +29,7 @@ type queuePair struct {
 	peer *Device
 
 	flow
+	wiring
 	requester
 	responder
 }
@@ -122,7 +123,10 @@ func (q *queuePair) Connect(path verbs.Path) error {
 	if err != nil {
 		return err
 	}
-	if q.peer, err = q.device.resolve(path.Route); err != nil {
+	if q.peer, err = q.device.resolve(path.Route); err == nil && q.isWired() {
+		err = q.openFlow(&path)
+	}
+	if err != nil {
 		return fmt.Errorf("connect QP %d: %w", q.number, err)
 	}
 	q.path, q.state = path, verbs.StateReady
@@ -137,12 +141,12 @@ func (q *queuePair) Query() (verbs.QPAttributes, error) {
 	}
 	attributes := verbs.QPAttributes{
 		State:     q.state,
-		SendDepth: len(q.sq.work.slots),
+		SendDepth: q.sq.work.capacity,
 		MaxSGE:    q.sq.maxSGE,
 		MaxInline: q.sq.maxInline,
 	}
 	if q.srq == nil {
-		attributes.RecvDepth = len(q.rq.posted.slots)
+		attributes.RecvDepth = q.rq.posted.capacity
 	}
 	if q.transport == verbs.RC {
 		attributes.Path = q.path

@@ -43,9 +43,7 @@ func (q *queuePair) transmit() {
 		q.transmitDatagram(w)
 		return
 	}
-	if !q.readable(w) {
-		q.stuck = true
-		q.failIfStuck()
+	if !q.checkRequest(w) {
 		return
 	}
 	mtu, f := q.path.MTU, q.device.fabric
@@ -53,17 +51,36 @@ func (q *queuePair) transmit() {
 	if packets > 1 {
 		packets = min(packets, (q.budget-1)/(mtu+headerBytes)+1)
 	}
-	payload := min(packets*mtu, int(w.length)-int(q.next-w.first)*mtu)
-	if w.op.Fetches() {
-		payload = 0
-	}
-	cleared := q.book(q.peer, packets, payload)
+	cleared := q.book(q.peer, packets, q.payload(w, packets))
 	q.lastCleared = max(q.lastCleared, cleared)
 	if !q.device.link.cut() {
 		q.lastArrival = max(q.lastArrival, cleared+q.peer.flight())
 		fr := f.launch(frameRequest, q, q.peer, q.lastArrival)
 		fr.request, fr.packet, fr.packets = q.retired+int64(q.cursor), q.next, packets
 	}
+	q.advance(w, packets)
+}
+
+// checkRequest holds the queue up at a request that cannot be read.
+func (q *queuePair) checkRequest(w *sendWork) bool {
+	if q.readable(w) {
+		return true
+	}
+	q.stuck = true
+	q.failIfStuck()
+	return false
+}
+
+// payload is the bytes in the next few packets of the request at the cursor.
+func (q *queuePair) payload(w *sendWork, packets int) int {
+	if w.op.Fetches() {
+		return 0
+	}
+	return min(packets*q.path.MTU, int(w.length)-int(q.next-w.first)*q.path.MTU)
+}
+
+// advance records that they have been sent.
+func (q *queuePair) advance(w *sendWork, packets int) {
 	if q.next += int64(packets); q.next == w.end {
 		q.cursor++
 	}
@@ -79,7 +96,7 @@ func (q *queuePair) failIfStuck() {
 	}
 }
 
-// restartAckTimer leaves out time spent queueing in the switch, so congestion
+// restartAckTimer leaves out time spent queueing in the ideal switch, so congestion
 // alone causes no retry. A timer that is already set finds the later deadline
 // when it fires, which is cheaper than moving it for every acknowledgement.
 func (q *queuePair) restartAckTimer() {
@@ -108,6 +125,9 @@ func (q *queuePair) receiveReply(reply *frame) {
 	if reply.packet < q.acked || reply.packet > q.reached {
 		return // the two ends disagree about the PSN
 	}
+	if q.isWired() && q.missesResponse(reply) {
+		return
+	}
 	q.acknowledge(reply.packet)
 	if q.state != verbs.StateReady || q.acked == q.reached {
 		return
@@ -123,6 +143,8 @@ func (q *queuePair) receiveReply(reply *frame) {
 		if !q.rnrWait {
 			q.backOff(reply.from.path.RNRDelay.Duration())
 		}
+	case frameResponse:
+		q.receiveResponse(reply)
 	case frameFatalNAK:
 		q.failSend(reply.status)
 	}

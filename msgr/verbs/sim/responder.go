@@ -41,7 +41,9 @@ func (q *queuePair) receiveBurst(b burst) {
 	seen := min(-ahead, b.packets)
 	counters.duplicates += uint64(seen)
 	if seen == b.packets {
-		q.reply(frameAck, expected, verbs.Success)
+		if !q.isWired() || !q.respondAgain(b) {
+			q.reply(frameAck, expected, verbs.Success)
+		}
 		return
 	}
 	b.first, b.packets = expected, b.packets-seen
@@ -64,7 +66,9 @@ func (q *queuePair) receiveBurst(b burst) {
 	case q.refused:
 		counters.rnrSent++
 		q.reply(frameRNRNAK, next, status)
-	default:
+	case q.isWired() && w.op.Fetches():
+		q.respond(b.from, w)
+	case !q.isWired() || next == w.end || next%ackEvery == 0:
 		q.reply(frameAck, next, status)
 	}
 }
@@ -87,8 +91,11 @@ func (q *queuePair) execute(b burst, w *sendWork) (int, verbs.Status) {
 		return 0, verbs.RemoteInvalidRequest
 	}
 	if !w.isWrite() {
-		if !q.filling && !q.takeReceive() {
-			return 0, verbs.Success
+		if !q.filling {
+			if !q.takeReceive() {
+				return 0, verbs.Success
+			}
+			q.device.claimPages(q.receive.Buffer, w.length)
 		}
 		buffer, status := q.receiveBuffer(end)
 		switch status {
@@ -122,9 +129,13 @@ func (q *queuePair) execute(b burst, w *sendWork) (int, verbs.Status) {
 	return b.packets, verbs.Success
 }
 
-// reply asks the peer for a packet, which acknowledges all before it. Replies
-// take no bandwidth and wait behind no data.
+// reply asks the peer for a packet, which acknowledges all before it. On the ideal
+// switch, replies take no bandwidth and wait behind no data.
 func (q *queuePair) reply(kind frameKind, packet int64, status verbs.Status) {
+	if q.isWired() {
+		q.sendReply(answer{kind: kind, packet: packet, status: status})
+		return
+	}
 	d := q.device
 	d.counters.sentPackets++
 	if d.link.cut() {
@@ -168,6 +179,9 @@ func (q *queuePair) completeReceive(kind verbs.CompletionKind, length uint32, ha
 	}
 	q.filling = false
 	q.device.counters.receives++
+	if kind == verbs.Received && q.receive.Buffer.Length > 0 {
+		q.device.noteFilled(q.rq, length)
+	}
 	q.recvCQ.add(c, &q.rq.free, 1)
 }
 

@@ -1,14 +1,15 @@
 package sim
 
-// ring is a queue of fixed capacity. Its users check for room and for content.
+// ring is a queue of fixed capacity. Its users check for room and for content. It
+// takes memory for the most that it has held, since a large fabric's queues are mostly empty.
 type ring[T any] struct {
-	slots     []T
-	head, len int
+	slots               []T
+	head, len, capacity int
 }
 
-func newRing[T any](capacity int) ring[T] { return ring[T]{slots: make([]T, capacity)} }
+func newRing[T any](capacity int) ring[T] { return ring[T]{capacity: capacity} }
 
-func (r *ring[T]) full() bool { return r.len == len(r.slots) }
+func (r *ring[T]) full() bool { return r.len == r.capacity }
 
 // slot is the place in slots of the i-th element from the front.
 func (r *ring[T]) slot(i int) int {
@@ -20,8 +21,22 @@ func (r *ring[T]) slot(i int) int {
 
 func (r *ring[T]) at(i int) *T { return &r.slots[r.slot(i)] }
 
+// reserve makes room for n more elements. Pointers to the others are then stale.
+func (r *ring[T]) reserve(n int) {
+	if r.len+n > len(r.slots) {
+		r.grow(n)
+	}
+}
+
+func (r *ring[T]) grow(n int) {
+	grown := make([]T, min(r.capacity, max(r.len+n, 2*len(r.slots))))
+	copy(grown[copy(grown, r.slots[r.head:]):], r.slots[:r.head])
+	r.slots, r.head = grown, 0
+}
+
 // push adds an element at the back, for the caller to fill.
 func (r *ring[T]) push() *T {
+	r.reserve(1)
 	r.len++
 	return r.at(r.len - 1)
 }

@@ -15,6 +15,7 @@ type sendQueue struct {
 	unsignalled int    // finished requests that no completion covers yet
 	packets     int64  // in all requests ever posted
 	fetches     uint32 // reads and atomics ever posted
+	nextSlot    int32
 
 	maxSGE, maxInline int
 	// Each slot's share of these holds its gather list or inline bytes. They are
@@ -25,10 +26,10 @@ type sendQueue struct {
 
 type sendWork struct {
 	id            uint64
-	first, end    int64 // its packets, counted from the queue pair's first
-	only          [1]verbs.SGE
+	first, end    int64        // its packets, counted from the queue pair's first
+	only          [2]verbs.SGE // enough for a header and a payload
 	remote        verbs.RemoteAddr
-	peer          *Device // for UD
+	ah            *addressHandle // for UD
 	peerQP        uint32
 	length        uint32
 	fetchesBefore uint32
@@ -54,18 +55,18 @@ func newSendQueue(config verbs.QPConfig) sendQueue {
 }
 
 func (sq *sendQueue) gatherList(w *sendWork) []verbs.SGE {
-	if w.pieces <= 1 {
+	if int(w.pieces) <= len(w.only) {
 		return w.only[:w.pieces]
 	}
 	if sq.pieces == nil {
-		sq.pieces = make([]verbs.SGE, len(sq.work.slots)*sq.maxSGE)
+		sq.pieces = make([]verbs.SGE, sq.work.capacity*sq.maxSGE)
 	}
 	return sq.pieces[int(w.slot)*sq.maxSGE:][:w.pieces]
 }
 
 func (sq *sendQueue) inlineBytes(w *sendWork) []byte {
 	if sq.bytes == nil {
-		sq.bytes = make([]byte, len(sq.work.slots)*sq.maxInline)
+		sq.bytes = make([]byte, sq.work.capacity*sq.maxInline)
 	}
 	return sq.bytes[int(w.slot)*sq.maxInline:][:w.length]
 }
@@ -103,20 +104,22 @@ func (q *queuePair) enqueue(r *verbs.SendRequest) error {
 	if mtu := int64(q.path.MTU); length > mtu && mtu > 0 && !r.Op.Fetches() {
 		packets = (length + mtu - 1) / mtu
 	}
-	slot := sq.work.slot(sq.work.len)
 	w := sq.work.push()
 	*w = sendWork{
 		id: r.ID, first: sq.packets, end: sq.packets + packets,
-		remote: r.Remote, length: uint32(length), slot: int32(slot), imm: r.Imm,
+		remote: r.Remote, length: uint32(length), slot: sq.nextSlot, imm: r.Imm,
 		op: r.Op, signal: r.Signal, inline: r.Inline, add: r.Add, fetchesBefore: sq.fetches,
 	}
 	if r.Op.Fetches() {
 		sq.fetches++
 	}
+	if sq.nextSlot++; int(sq.nextSlot) == sq.work.capacity {
+		sq.nextSlot = 0
+	}
 	sq.packets = w.end
 	sq.free--
 	if q.transport == verbs.UD {
-		w.peer, w.peerQP = r.AH.(*addressHandle).peer, r.PeerQP
+		w.ah, w.peerQP = r.AH.(*addressHandle), r.PeerQP
 	}
 	if !r.Inline {
 		w.pieces = uint8(len(r.Gather))

@@ -1,0 +1,45 @@
+package guest
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/topology"
+)
+
+// BuildRouters replaces the guest's bridge with a router for each switch. The graph's hosts are
+// the guest's devices, and each has one cable.
+func (g *Guest) BuildRouters(ctx context.Context, graph *topology.Graph) error {
+	_, err := g.askFabric(ctx, &fabricRequest{Graph: graph, Build: true})
+	return err
+}
+
+// SentBytes reads the interface counter of each port of the graph that BuildRouters was given.
+func (g *Guest) SentBytes(ctx context.Context, graph *topology.Graph) ([]int64, error) {
+	return g.askFabric(ctx, &fabricRequest{Graph: graph})
+}
+
+func (g *Guest) askFabric(ctx context.Context, request *fabricRequest) ([]int64, error) {
+	s, err := g.openStreams()
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	_ = s.control.SetDeadline(time.Now().Add(answerLimit))
+	defer context.AfterFunc(ctx, func() { _ = s.control.SetDeadline(time.Now()) })()
+	var reply fabricReply
+	if err = gob.NewEncoder(s.control).Encode(startRequest{Fabric: request}); err == nil {
+		err = gob.NewDecoder(s.control).Decode(&reply)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, g.explain(err)
+	case reply.Failure != "":
+		return nil, errors.New(reply.Failure)
+	}
+	return reply.Bytes, nil
+}

@@ -1,0 +1,102 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/diagnose"
+	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/topology"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+func portsOf(r *evidence.Run) diagnose.Ports {
+	return diagnose.Ports{Graph: plan.Topology(r.Plan), Report: r.Fabric}
+}
+
+// blameFabric gives a connection that has been silent for a time a better cause than its
+// ends could, if pauses have held either of its paths for much of that time.
+func blameFabric(r *evidence.Run, f *result.Failure, of layout.Flow, silent time.Duration, symptom string) {
+	if !r.Modelled() {
+		return
+	}
+	for _, way := range []layout.Flow{of, of.Reversed()} {
+		path, priority := r.PathOf(way)
+		if d, stuck := portsOf(r).Stuck(path, priority, silent/2); stuck {
+			f.Cause, f.Message, f.WaitCycle = d.Cause, symptom+" "+d.Message, d.Cycle
+			return
+		}
+	}
+}
+
+func stallSymptom(r *evidence.Run, f layout.Flow) string {
+	return fmt.Sprintf("%s → %s has delivered nothing for %s.", r.Name(f.From.Host), r.Name(f.To.Host), quantity.FormatDuration(r.Case.StallAfter))
+}
+
+// users is who sends through a port.
+type users struct {
+	traffic int
+	mixed   bool // more than one traffic does
+	hosts   map[int]bool
+}
+
+// holds has a sentence for each traffic that pauses hold up for the sake of others: another
+// traffic, or its own flows to somewhere else.
+func holds(r *evidence.Run) (warnings []string) {
+	if !r.Modelled() || !r.Finished {
+		return nil
+	}
+	ports := portsOf(r)
+	var used map[topology.Port]*users
+	for index, flows := range r.Flows {
+		var worst diagnose.Hold
+		for _, f := range flows {
+			path := dataPath(r, f)
+			h, held := ports.Held(path)
+			if !held || h.Share <= worst.Share {
+				continue
+			}
+			if used == nil {
+				used = portUsers(r)
+			}
+			if u := used[h.Root]; u != nil && (u.mixed || !slices.Contains(path, h.Root)) {
+				worst = h
+			}
+		}
+		if worst.Share > 0 {
+			warnings = append(warnings, ports.Sentence(r.Case.Traffic[index].Name, worst, len(used[worst.Root].hosts)))
+		}
+	}
+	return warnings
+}
+
+// dataPath is the way there, or the way back if the requests only fetch.
+func dataPath(r *evidence.Run, f layout.Flow) []topology.Port {
+	if pattern.Of(r.Part(f.From).Pattern).Traits().FetchesOnly {
+		f = f.Reversed()
+	}
+	path, _ := r.PathOf(f)
+	return path
+}
+
+func portUsers(r *evidence.Run) map[topology.Port]*users {
+	used := map[topology.Port]*users{}
+	for index, flows := range r.Flows {
+		for _, f := range flows {
+			path := dataPath(r, f)
+			for _, p := range path {
+				if used[p] == nil {
+					used[p] = &users{traffic: index, hosts: map[int]bool{}}
+				}
+				u := used[p]
+				u.mixed, u.hosts[plan.Topology(r.Plan).Near(path[0])] = u.mixed || u.traffic != index, true
+			}
+		}
+	}
+	return used
+}
