@@ -44,7 +44,7 @@ type recordedLink struct {
 	impairments []Impairment
 }
 
-func (l *recordedLink) Impair(link Impairment) error {
+func (l *recordedLink) Impair(_ Place, link Impairment) error {
 	l.impairments = append(l.impairments, link)
 	return nil
 }

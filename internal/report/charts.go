@@ -38,6 +38,7 @@ func eachTraffic(f *result.Figures) func(func(string, *result.Traffic) bool) {
 
 func caseCharts(c *result.Case) []*chart.Chart {
 	charts := []*chart.Chart{timelineChart(c), latencyChart(c), blockedChart(c)}
+	charts = append(charts, fabricCharts(c)...)
 	for name, t := range eachTraffic(&c.Figures) {
 		charts = append(charts, heatMap(name, t))
 	}
