@@ -11,6 +11,7 @@ const (
 	nestedReport
 	surplusMetric
 	metricNotNumber
+	partOfNumber
 	progressNotNumber
 	lossKinds
 )
@@ -22,6 +23,7 @@ var lossWarnings = [lossKinds]string{
 	nestedReport:      `printed a line that was not read for metrics or progress, since it has them inside another member: %q.`,
 	surplusMetric:     fmt.Sprintf("printed more than %d metrics, and the rest were dropped. The first to go was %%q.", mostMetrics),
 	metricNotNumber:   "gave a metric a value that is not a number, and was read as null. The first was %q.",
+	partOfNumber:      "has a metric that may be wrong, since its expression took only part of a number. The first was %q.",
 	progressNotNumber: "gave a progress that is not a number, and was ignored: %q.",
 }
 

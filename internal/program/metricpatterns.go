@@ -45,6 +45,31 @@ func (o *output) matchMetrics(line []byte) {
 			o.setMetric(name, nil)
 		} else {
 			o.setMetric(name, &value)
+			if whole := wholeNumber(line, pattern.FindSubmatchIndex(line)); len(whole) > len(match[1]) {
+				o.losses.note(partOfNumber, fmt.Appendf(nil, "%s=%s of %s", name, match[1], whole))
+			}
 		}
 	}
+}
+
+// printedNumber is a number as programs print it for people, such as -1,234.5, 8.1e4 or 81k.
+var printedNumber = regexp.MustCompile(`(?:\B-)?\d+(?:,\d{3}\b)*(?:\.\d+)?(?:[eE][-+]?\d+|[kKMG]\b)?`)
+
+// wholeNumber is the number that a match's group lies in. An expression that itself
+// matches a separator or a suffix beside its group is taken to know what that means.
+func wholeNumber(line []byte, match []int) []byte {
+	from, to := match[2], match[3]
+	isDigit := func(at int) bool { return '0' <= line[at] && line[at] <= '9' }
+	for _, number := range printedNumber.FindAllIndex(line, -1) {
+		if number[0] >= to || number[1] <= from {
+			continue
+		}
+		if number[0] < from && (from == match[0] || isDigit(from-1)) {
+			from = number[0]
+		}
+		if number[1] > to && (to == match[1] || isDigit(to)) {
+			to = number[1]
+		}
+	}
+	return line[from:to]
 }

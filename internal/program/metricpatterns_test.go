@@ -30,3 +30,40 @@ func TestMetricPatterns(t *testing.T) {
 		wantWarnings(t, s, c.warning...)
 	}
 }
+
+func TestAPatternThatTakesPartOfANumberGetsAWarning(t *testing.T) {
+	const iops, errors = `IOPS=([0-9.]+)`, `(\d+) errors`
+	for _, c := range []struct{ pattern, printed, whole string }{
+		{iops, "read: IOPS=81.5k, BW=318MiB/s", "81.5k"},
+		{iops, "IOPS=2M", "2M"},
+		{iops, "IOPS=1,081,000", "1,081,000"},
+		{iops, "IOPS=8.1e+04", "8.1e+04"},
+		{`IOPS=(\d+)`, "IOPS=0.9", "0.9"},
+		{errors, "1,234 errors", "1,234"},
+		{errors, "2.5 errors", "2.5"},
+		{`.*(\d+) errors`, "saw 25 errors", "25"},
+		{errors, "saw -3 errors", "-3"},
+
+		{iops, "IOPS=815, BW=3MiB/s", ""},
+		{iops, "IOPS=815,3", ""},
+		{`IOPS=(\d+)`, "IOPS=815.", ""},
+		{`IOPS=([0-9.]+)k`, "IOPS=81.5k", ""},
+		{`BW=(\d+)`, "BW=318MiB/s", ""},
+		{`^(\d+),`, "1,234", ""},
+		{`^\d+,(\d+)`, "1,234", ""},
+		{errors, "queue-3 errors", ""},
+	} {
+		t.Run(c.pattern+" in "+c.printed, func(t *testing.T) {
+			var o output
+			if err := o.watchFor(map[string]string{"n": c.pattern}); err != nil {
+				t.Fatal(err)
+			}
+			o.read(strings.NewReader(c.printed))
+			if c.whole == "" {
+				wantWarnings(t, o.sample())
+			} else {
+				wantWarnings(t, o.sample(), " of "+c.whole+`"`)
+			}
+		})
+	}
+}
