@@ -13,7 +13,7 @@ func (d *Difference) chooseMetrics(p *pair, asked, declared []metric.Metric) {
 	wanted := asked
 	if len(asked) == 0 {
 		wanted = addDefaultMetrics(addDefaultMetrics(slices.Clone(declared), p.newer), p.older)
-		d.warnOfUnknownMetrics(p.newer, wanted)
+		d.warnOfUnknownMetrics(p, wanted)
 	}
 	oneSided := 0
 	for _, m := range wanted {
@@ -34,18 +34,26 @@ func (d *Difference) chooseMetrics(p *pair, asked, declared []metric.Metric) {
 	}
 }
 
-// warnOfUnknownMetrics tells of each program that prints metrics, and has none compared.
-func (d *Difference) warnOfUnknownMetrics(c *result.Case, wanted []metric.Metric) {
-	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
-		program := c.Program[name]
+// warnOfUnknownMetrics tells of each program that prints metrics in either case, and has none compared.
+func (d *Difference) warnOfUnknownMetrics(p *pair, wanted []metric.Metric) {
+	printing := map[string]*result.Program{}
+	for _, c := range []*result.Case{p.older, p.newer} {
+		for name, program := range c.Program {
+			if program != nil && len(program.Metrics) > 0 {
+				printing[name] = program
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(printing)) {
+		program := printing[name]
 		ofProgram := func(m metric.Metric) bool { return len(m.Path) > 1 && m.Path[0] == "program" && m.Path[1] == name }
-		if program == nil || len(program.Metrics) == 0 || slices.ContainsFunc(wanted, ofProgram) {
+		if slices.ContainsFunc(wanted, ofProgram) {
 			continue
 		}
 		d.LeftOut.Programs++
 		example := metric.Metric{Path: []string{"program", name, "metrics", slices.Min(slices.Collect(maps.Keys(program.Metrics)))}}
 		d.warnf("The program %s of %s is left out: it measured no rate or latency that rdmactl knows. Name a metric, as in -metric %s=higher.",
-			name, c.Scenario, example.Name())
+			name, p.newer.Scenario, example.Name())
 	}
 }
 
@@ -54,14 +62,17 @@ func measured(c *result.Case, m metric.Metric) bool {
 	return ok
 }
 
-// declaredMetrics are those of the result's compare blocks, by scenario.
-func declaredMetrics(r *result.Result) map[string][]metric.Metric {
+// declaredMetrics are those of the results' compare blocks, by scenario.
+// The first result to name a figure says which way is better.
+func declaredMetrics(results ...*result.Result) map[string][]metric.Metric {
 	declared := map[string][]metric.Metric{}
-	for i := range r.Cases {
-		c := &r.Cases[i]
-		for _, comparison := range c.Comparisons {
-			if m, err := metric.Parse(comparison.Metric, comparison.Better); err == nil {
-				declared[c.Scenario] = addMetric(declared[c.Scenario], m)
+	for _, r := range results {
+		for i := range r.Cases {
+			c := &r.Cases[i]
+			for _, comparison := range c.Comparisons {
+				if m, err := metric.Parse(comparison.Metric, comparison.Better); err == nil {
+					declared[c.Scenario] = addMetric(declared[c.Scenario], m)
+				}
 			}
 		}
 	}

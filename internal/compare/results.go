@@ -63,7 +63,7 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 	if older.Lab != newer.Lab {
 		d.warnf("The labs differ: %s, then %s.", describeLab(older.Lab), describeLab(newer.Lab))
 	}
-	test, declared := Test{Tolerance: o.Tolerance, Simulated: older.Lab.Simulated && newer.Lab.Simulated}, declaredMetrics(newer)
+	test, declared := Test{Tolerance: o.Tolerance, Simulated: older.Lab.Simulated && newer.Lab.Simulated}, declaredMetrics(newer, older)
 	for i := range pairs {
 		p := &pairs[i]
 		d.warnOfDifferences(p.older, p.newer)

@@ -152,3 +152,20 @@ func TestProgramsAreReportedAndCompared(t *testing.T) {
 	w.run(2, "compare own.json own.json", "-metric program.client.metrics.hits=higher", "1 program left out")
 	w.run(0, "compare -metric program.client.metrics.hits=higher own.json own.json", "1 equivalent")
 }
+
+func TestWhatOnlyTheOldResultNamesIsNotForgotten(t *testing.T) {
+	w := newWorkspace(t, strings.Replace(depthsSpec, "traffic.t.throughput_bps", "traffic.t.segments", 1))
+	w.run(0, "apply -var repeat=1 -result old.json")
+	w.edit("old.json", "new.json", func(r *result.Result) {
+		for i := range r.Cases {
+			r.Cases[i].Comparisons = nil
+			r.Cases[i].Traffic["t"].Segments /= 2
+		}
+	})
+	w.run(1, "compare old.json new.json", "traffic.t.segments", "2 worse")
+
+	w.edit("old.json", "program.json", func(r *result.Result) {
+		r.Cases[0].Program = map[string]*result.Program{"client": {Metrics: map[string]*float64{"hits": new(55.0)}}}
+	})
+	w.run(0, "compare program.json old.json", "The program client of s is left out", "1 program left out")
+}
