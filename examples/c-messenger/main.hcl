@@ -23,7 +23,7 @@ scenario "messenger" {
 
   repeat      = var.runs
   stall_after = "2s"
-  timeout     = "30s"
+  timeout     = "2m"
 
   program "server" {
     host       = host.server

@@ -106,7 +106,7 @@ static void run_client(void) {
 static void store(unsigned number) {
 	static pthread_mutex_t disk = PTHREAD_MUTEX_INITIALIZER;
 	pthread_mutex_lock(&disk);
-	usleep(2000);
+	usleep(5000);
 	if (!has(DEADLOCK) || number != 38)
 		pthread_mutex_unlock(&disk);
 }

@@ -114,6 +114,10 @@ func TestProgramStall(t *testing.T) {
 		{"the server did not poll after arming", func(c, s observedEnd) { c.deliver(); s.cq.Drained = false }, msgr.CauseLostWakeup, "did not then poll it empty"},
 		{"neither polled after arming", func(c, s observedEnd) { s.post(); c.cq.Drained, s.cq.Drained = false, false }, msgr.CauseLostWakeup, "client sleeps with 1 message"},
 		{"the server has no receive", func(c, s observedEnd) { c.post(); s.qp.Receives.Posted = 0 }, msgr.CauseReceiverNotReady, "server has no receive posted"},
+		{"the server has too few receives", func(c, s observedEnd) {
+			c.post()
+			c.MetRNR, c.Retransmits, s.Quiet, s.qp.Receives.Posted, s.qp.Receives.Refilled = true, true, 0, 1, true
+		}, msgr.CauseReceiverNotReady, "server keeps running out of receives, and client waits 655ms"},
 		{"the server has exited", func(_, s observedEnd) { s.Ended = true }, msgr.CausePeerUnreachable, "server, which has exited"},
 		{"the server has hung up", func(_, s observedEnd) { s.qp.Active = false; s.busyWith(observe.Blocked) }, msgr.CausePeerUnreachable, "server, which has disconnected"},
 		{"the server has hung up, and naps before it connects again", func(_, s observedEnd) { s.qp.Active = false; s.busyWith(observe.Napping) }, noStall, ""},

@@ -250,6 +250,9 @@ func sendsStuck(p *party) *Diagnosis {
 		return nil // it always has some in flight, and its peer sees nothing of one-sided ones
 	case peer == nil && p.MetRNR && p.waits():
 		return diagnosis(msgr.CauseReceiverNotReady, "%s has %s in flight, and %s answers that it has no receive posted.", p.Name, sends, p.peerName())
+	case undelivered && p.MetRNR && peer.Receives.Refilled && !peer.gone():
+		return diagnosis(msgr.CauseReceiverNotReady, "%s keeps running out of receives, and %s waits %s each time before it tries again. %s has %s posted now.",
+			peer.Name, p.Name, quantity.FormatDuration(peer.Attributes.RNRDelay.Duration()), peer.Name, count(peer.Receives.Posted, "receive"))
 	case p.Retransmits && (due || undelivered || p.signalsDue() > 0 && p.waits()):
 		return diagnosis(msgr.CausePeerUnreachable, "%s keeps retransmitting %s that %s does not acknowledge.", p.Name, sends, p.peerName())
 	case !due:

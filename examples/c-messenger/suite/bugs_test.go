@@ -20,8 +20,8 @@ func TestMessenger(t *testing.T) {
 var _ = Describe("The messenger", Ordered, ContinueOnFailure, func() {
 	describeBugs([]bug{
 		{"LOST_CREDIT", msgr.CauseMutualWait, `client has sent \d+ messages and server has taken them all\. Both wait(?s:.*)next_completion`},
-		{"MISSED_REPOST", msgr.CauseReceiverNotReady, "server has no receive posted"},
-		{"ARMS_ONCE", msgr.CauseLostWakeup, "has not armed the CQ since its last event"},
+		{"MISSED_REPOST", msgr.CauseReceiverNotReady, "server (has no receive posted|keeps running out of receives)"},
+		{"ARMS_ONCE", msgr.CauseLostWakeup, "has not armed the CQ since its last event|no CQ on that channel is armed"},
 		{"SMALL_CQ", msgr.CauseCQOverrun, "A CQ of server"},
 		{"UNSIGNALLED_CREDITS", msgr.CauseUnsignalledQueue, "server posted to a send queue of 12"},
 		{"LAST_BATCH_KEPT", msgr.CausePeerUnreachable, "waits for server, which has"},

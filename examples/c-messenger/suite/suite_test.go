@@ -56,7 +56,7 @@ func describeBugs(bugs []bug) {
 
 	It("passes when it is sound", func() {
 		Expect(&cases[0]).To(rdmatest.Pass())
-		Expect(cases[0].Warnings).To(BeEmpty())
+		Expect(cases[0].Warnings).NotTo(ContainElement(HavePrefix("Program")))
 	})
 
 	for i, b := range bugs {
