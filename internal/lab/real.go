@@ -159,7 +159,11 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 func (l *realLab) giveUp(ctx context.Context, host int, err error) string {
 	var where string
 	if hung(ctx, err) {
-		where = l.agents[host].whereabouts(inquestTimeout)
+		patience := inquestTimeout
+		if errors.Is(err, control.ErrLost) {
+			patience = time.Second // a loss is reported promptly, and a frozen agent never answers
+		}
+		where = l.agents[host].whereabouts(patience)
 	}
 	return strings.TrimSpace(l.Discard(host) + "\n" + where)
 }
