@@ -96,7 +96,7 @@ struct cq {
 	word demand;
 	word run;     // completions since a poll came back short
 	word empties; // polls in a row
-	word peeked_ns;
+	word peeks, peeked_ns;
 	bool suspect; // it may have overrun since the last peek
 };
 

@@ -28,8 +28,10 @@ static inline void take_completion(struct cq *cq, struct thread_entry *t, const 
 		return;
 	}
 	struct qp_entry *e = qp->entry;
-	if (!e->error && !e->flushed)
+	if (!e->error && !e->flushed) {
 		e->failed_ns = now;
+		peek_at_events(cq); // an overrun may be behind it, and the program may exit at once
+	}
 	if (wc->status == IBV_WC_WR_FLUSH_ERR) {
 		ADD(e->flushed, 1);
 	} else if (!e->error) {
@@ -43,14 +45,14 @@ static inline void take_completion(struct cq *cq, struct thread_entry *t, const 
 // note_found returns the time of a poll that found completions. A CQ can have overrun
 // only if it has given all that it holds in a row.
 static inline word note_found(struct cq *cq, int count) {
-	const word peek_every_ns = 10000000;
+	const word peek_every_ns = 10000000, free_peeks = 1000;
 	if (LOAD(ledger->orders.completion_delay_ns))
 		hold_completions();
 	word now = now_ns();
 	cq->empties = 0;
 	if ((cq->run += count) >= (word)cq->public->cqe) {
 		cq->entry->filled = cq->suspect = true;
-		if (now - cq->peeked_ns > peek_every_ns) {
+		if (cq->peeks++ < free_peeks || now - cq->peeked_ns > peek_every_ns) {
 			cq->peeked_ns = now;
 			peek_at_events(cq);
 		}
