@@ -199,6 +199,9 @@ func combine(runs []result.Run) result.Run {
 			worst.Warnings = append(worst.Warnings, fmt.Sprintf("Run %d: %s", i+1, warning))
 		}
 	}
+	if warning := figures.PartialMedians(runs); warning != "" {
+		worst.Warnings = append(worst.Warnings, warning)
+	}
 	return worst
 }
 

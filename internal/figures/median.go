@@ -11,14 +11,18 @@ import (
 // Median gives each figure its median over the runs that measured it. Of
 // an even number it takes the lower middle one, so it is always a measured value.
 func Median(runs []result.Run) result.Figures {
-	var values []reflect.Value
+	return median(wholeRuns(runs)).Interface().(result.Figures)
+}
+
+// wholeRuns gives the figures of the runs that count towards a median.
+func wholeRuns(runs []result.Run) (values []reflect.Value) {
 	for i := range runs {
 		// Only the last can have been interrupted, and part of a run is not one.
 		if i == 0 || runs[i].Status != result.Interrupted {
 			values = append(values, reflect.ValueOf(runs[i].Figures))
 		}
 	}
-	return median(values).Interface().(result.Figures)
+	return values
 }
 
 // Series, commands, files and a program's queue pairs belong to one run, and have no
