@@ -20,7 +20,7 @@ func TestMessenger(t *testing.T) {
 var _ = Describe("The messenger", Ordered, ContinueOnFailure, func() {
 	describeBugs([]bug{
 		{"LOST_CREDIT", msgr.CauseMutualWait, `client has sent \d+ messages and server has taken them all\. Both wait(?s:.*)next_completion`},
-		{"MISSED_REPOST", msgr.CauseReceiverNotReady, "server (has no receive posted|keeps running out of receives)"},
+		{"NO_CREDIT_RECEIVES", msgr.CauseReceiverNotReady, "client had no receive posted, and an rnr_retry of 0 ran out"},
 		{"ARMS_ONCE", msgr.CauseLostWakeup, "has not armed the CQ since its last event|no CQ on that channel is armed"},
 		{"SMALL_CQ", msgr.CauseCQOverrun, "A CQ of server"},
 		{"UNSIGNALLED_CREDITS", msgr.CauseUnsignalledQueue, "server posted to a send queue of 12"},

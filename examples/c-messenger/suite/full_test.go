@@ -21,7 +21,7 @@ func TestMessengerInFull(t *testing.T) {
 var _ = Describe("The messenger, with its other bugs,", Ordered, ContinueOnFailure, func() {
 	describeBugs([]bug{
 		{"BATCH_ABOVE_WINDOW", msgr.CauseMutualWait, "server has never sent"},
-		{"NO_CREDIT_RECEIVES", msgr.CauseReceiverNotReady, "client had no receive posted, and an rnr_retry of 0 ran out"},
+		{"MISSED_REPOST", msgr.CauseReceiverNotReady, "server (has no receive posted|keeps running out of receives)"},
 		{"SOLICITED_ONLY", msgr.CauseLostWakeup, "only for solicited messages"},
 		{"NEVER_SIGNALS", msgr.CauseUnsignalledQueue, "client has 12 sends in flight on a send queue of 12"},
 		{"QUITS_EARLY", msgr.CausePeerUnreachable, "server"},
