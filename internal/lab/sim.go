@@ -40,7 +40,7 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 	l.fabric = sim.New(sim.Config{Seed: seed, Latency: l.plan.Lab.Latency, Jitter: schedule.Jitter})
 	if g := plan.Topology(l.plan); g != nil {
 		l.network = network.New(g, network.Config{PFC: true}, seed) // until a case brings its own settings
-		l.fabric.Wire(l.network)
+		l.network.Carry(l.fabric)
 	}
 	hosts := make([]Host, len(l.plan.Hosts))
 	for i := range hosts {

@@ -36,6 +36,7 @@ type Fabric struct {
 	spare   *frame
 	touched int              // bytes of receive buffers
 	network *network.Network // nil unless it is wired
+	socket
 }
 
 // New returns a fabric with no devices, at time zero. It panics if a duration
@@ -44,11 +45,13 @@ func New(config Config) *Fabric {
 	if config.Latency < 0 || config.Jitter < 0 {
 		panic("sim: latency and jitter must not be negative")
 	}
-	return &Fabric{
+	f := &Fabric{
 		config:  config,
 		random:  rand.New(rand.NewPCG(config.Seed, 0)),
 		devices: map[netip.Addr]*Device{},
 	}
+	f.socket = network.NewSocket(&f.network)
+	return f
 }
 
 // Now is the virtual time since the fabric was made.

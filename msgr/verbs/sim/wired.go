@@ -16,10 +16,8 @@ const (
 	ackEvery = 4
 )
 
-// Wire has a packet network carry everything, in place of the ideal switch. The devices
-// are its hosts, in order. It is for rdmactl's own sim lab, which builds the network from
-// a spec's switches, and it panics if given anything else.
-func (f *Fabric) Wire(packetNetwork any) { f.network = packetNetwork.(*network.Network) }
+// socket lets the sim lab wire a fabric to a spec's switches. The alias keeps the field's name unexported.
+type socket = network.Socket
 
 // wiring is a queue pair's standing with the packet network.
 type wiring struct {
