@@ -78,8 +78,8 @@ func readCells(line string) (cells []cell) {
 // bareHeading is the column that --output prints alone, with no heading.
 func (o perftestOptions) bareHeading() string {
 	switch {
-	case o.output == "bandwidth" && o.hidden:
-		return "" // its unit is not known
+	case o.hidden:
+		return "" // a later option may have changed its unit or its meaning
 	case o.output == "bandwidth" && o.gigabits:
 		return "BW average[Gb/sec]"
 	case o.output == "bandwidth":

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"golang.org/x/tools/txtar"
+	shellwords "mvdan.cc/sh/v3/shell"
 )
 
 const mebibyte = 8 << 20 // in bits
@@ -29,7 +30,11 @@ func givesNothing(warning string) reading { return reading{warnings: []string{wa
 
 func (r reading) check(t *testing.T, command, printed string) {
 	t.Helper()
-	o := output{perftest: &perftestTable{options: readPerftestOptions([]string{command})}}
+	words, err := shellwords.Fields(command, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := output{perftest: &perftestTable{options: readPerftestOptions(words)}}
 	o.read(strings.NewReader(printed))
 	s := o.sample()
 	wantWarnings(t, s, r.warnings...)
@@ -115,7 +120,9 @@ func TestWhatPerftestPrintedOnSoftRoCE(t *testing.T) {
 		t.Errorf("there are %d recordings and %d readings", len(recorded.Files), len(want))
 	}
 	for _, file := range recorded.Files {
-		t.Run(file.Name, func(t *testing.T) { want[file.Name].check(t, file.Name, string(file.Data)) })
+		_, command, _ := strings.Cut(file.Name, ": ")
+		command, _, _ = strings.Cut(command, ";")
+		t.Run(file.Name, func(t *testing.T) { want[file.Name].check(t, command, string(file.Data)) })
 	}
 }
 
@@ -159,26 +166,39 @@ func TestPerftestsOptionsAreFoundInTheCommand(t *testing.T) {
 	measured, inCycles := gives(meanLatency, 4000), gives(meanLatency, null, "-C")
 	doubted := gives(meanLatency, 4000, "does not show all of perftest's options")
 	for command, want := range map[string]reading{
-		"/opt/bin/ib_send_lat -FC":                             inCycles,
-		"ib_send_lat --report-cy":                              inCycles,
-		"sh -c 'sleep 1;exec ib_read_lat \"-C\"'":              inCycles,
-		"sh -c 'ib_read_lat \"$@\"' sh -C":                     inCycles,
-		"./wrapper -C":                                         inCycles,
-		"numactl -C 3 ib_send_lat -cRC -c UC -dmlC":            measured,
-		"sh -c 'ib_send_lat | grep -C 3 bytes'":                measured,
-		"ib_send_lat --latency_gap 0":                          measured,
-		"ib_send_lat --latency_gap 5":                          gives(meanLatency, null, "--latency_gap"),
-		"./ib_send_lat.sh":                                     doubted,
-		"sh -c './run > ib_send_lat.log; cat ib_send_lat.log'": doubted,
-		"sh -c 'ib_send_lat 2>&1 -C'":                          inCycles,
-		"sh -c 'T=/usr/bin/ib_send_lat; $T -C'":                inCycles,
-		"sh -c 'for t in ib_send_lat; do $t -C; done'":         inCycles,
-		"sh -c 'for t in ib_send_lat; do ./run; done'":         doubted,
-		"sh -c 'for s in 2; do ib_send_lat -s 2; done'":        measured,
+		"/opt/bin/ib_send_lat -FC":                                                          inCycles,
+		"ib_send_lat --report-cy":                                                           inCycles,
+		"sh -c 'sleep 1;exec ib_read_lat \"-C\"'":                                           inCycles,
+		"sh -c 'ib_read_lat \"$@\"' sh -C":                                                  inCycles,
+		"./wrapper -C":                                                                      inCycles,
+		"numactl -C 3 ib_send_lat -cRC -c UC -dmlC":                                         measured,
+		"sh -c 'ib_send_lat | grep -C 3 bytes'":                                             measured,
+		"ib_send_lat --latency_gap 0":                                                       measured,
+		"ib_send_lat --latency_gap 5":                                                       gives(meanLatency, null, "--latency_gap"),
+		"./ib_send_lat.sh":                                                                  doubted,
+		"sh -c './run > ib_send_lat.log; cat ib_send_lat.log'":                              doubted,
+		"sh -c 'ib_send_lat 2>&1 -C'":                                                       inCycles,
+		"sh -c 'T=/usr/bin/ib_send_lat; $T -C'":                                             inCycles,
+		"sh -c 'for t in ib_send_lat; do $t -C; done'":                                      inCycles,
+		"sh -c 'for t in ib_send_lat; do ./run; done'":                                      doubted,
+		"sh -c 'for s in 2; do ib_send_lat -s 2; done'":                                     measured,
+		"sh -c 'pkill ib_send_lat; ./run.sh -C'":                                            inCycles,
+		"sh -c 'which ib_send_lat && ./run.sh'":                                             doubted,
+		"sh -c 'ib_send_lat --version; ./run.sh'":                                           doubted,
+		"./run.sh ib_send_lat":                                                              doubted,
+		"timeout 5s ./run.sh ib_send_lat":                                                   doubted,
+		"env A=1 timeout -k 1 5s taskset 0x3 bash -ec 'cd /; ib_send_lat # -C'":             measured,
+		"sh -c 'ib_send_lat $(cat options)'":                                                doubted,
+		"sh -c 'echo -C | xargs ib_send_lat'":                                               doubted,
+		"sh -c 'ib_send_lat \"-C'":                                                          doubted,
+		"sh -c 'ib_send_lat --latency_gap 5 > last; ib_send_lat --latency_gap 0; cat last'": gives(meanLatency, null, "--latency_gap"),
 		"./wrapper":                    doubted,
 		"sh -c 'ib_send_lat $OPTIONS'": doubted,
 	} {
 		t.Run(command, func(t *testing.T) { want.check(t, command, microseconds+"\n2 9 1 8 3 4 1 6 7") })
 	}
 	givesNothing("With --output").check(t, "./wrapper --output=bandwidth", "12.5")
+	givesNothing("With --output").check(t, "./wrapper --output=message_rate", "12.5")
+	givesNothing("more than once").check(t, "sh -c 'ib_send_bw --output=bandwidth --report_gbits; ib_send_bw --output=bandwidth'", "12.5\n1500.1")
+	givesNothing("more than once").check(t, "sh -c 'ib_send_bw --output=bandwidth; ib_send_lat --output=latency'", "12.5\n1.1")
 }

@@ -3,83 +3,115 @@ package program
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
 )
 
-// perftestOptions are those of perftest's options that change the meaning of its
-// output, and leave no trace there.
-type perftestOptions struct {
-	cycles, gap, gigabits, bidirectional, infinite bool
+var perftestName = regexp.MustCompile(`^(ib_[a-z]+_(bw|lat)|raw_ethernet_[a-z_]+)$`)
 
-	output string // what a bare number is, with --output
-	// hidden says that there may be more of them, in a script or a variable.
-	hidden bool
+var (
+	// launchers run the command that follows their own arguments, and add nothing to it.
+	launchers = []string{"chrt", "command", "env", "exec", "ionice", "nice", "nohup", "numactl", "setsid", "stdbuf", "sudo", "taskset", "time", "timeout"}
+	shells    = []string{"ash", "bash", "dash", "sh"}
+	// bystanders start no perftest, whatever their arguments are.
+	bystanders = []string{
+		":", "[", "cat", "cd", "date", "echo", "exit", "false", "grep", "head", "kill", "killall", "mkdir", "pkill", "printf",
+		"rm", "set", "sleep", "tail", "tee", "test", "true", "ulimit", "wait", "which",
+	}
+)
+
+// unknownWord stands for a word whose value only the shell will know.
+const unknownWord = "\x00"
+
+// perftestRuns is what a command shows of the runs of perftest that it makes.
+type perftestRuns struct {
+	shown  []perftestOptions
+	hidden bool // there may be other runs, or other options
+}
+
+// readPerftestOptions finds perftest even behind numactl or in the text of sh -c. It trusts only
+// the programs that it knows: any other may run perftest with options of its own.
+func readPerftestOptions(command []string) perftestOptions {
+	var runs perftestRuns
+	runs.readCommand(command)
+	all := perftestOptions{hidden: runs.hidden || len(runs.shown) == 0}
+	for _, o := range runs.shown {
+		all.include(o, runs.shown[0])
+	}
+	return all
+}
+
+func (r *perftestRuns) readCommand(words []string) {
+	if len(words) == 0 {
+		return
+	}
+	switch name, arguments := path.Base(words[0]), words[1:]; {
+	case perftestName.MatchString(name):
+		r.shown = append(r.shown, parsePerftestOptions(arguments))
+		r.hidden = r.hidden || slices.Contains(arguments, unknownWord)
+	case slices.Contains(bystanders, name):
+	case slices.Contains(launchers, name):
+		r.readLaunched(arguments)
+	case slices.Contains(shells, name) && len(arguments) > 1 && runsText.MatchString(arguments[0]):
+		r.readScript(arguments[1], arguments[2:])
+	default:
+		r.readUnknown(arguments)
+	}
 }
 
 var (
-	perftestName = regexp.MustCompile(`^(ib_[a-z]+_(bw|lat)|raw_ethernet_[a-z_]+)$`)
-	// A redirection such as 2>&1 has an ampersand, and does not end the command.
-	redirection = regexp.MustCompile(`[<>]&|&>`)
-	shellWord   = regexp.MustCompile(`[;|&]|[^\s;|&()'"]+`)
+	// runsText matches a shell's -c, which may have other flags joined to it.
+	runsText = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	// launcherArgument matches an option, a number, a list or mask of processors, a duration and an assignment.
+	launcherArgument = regexp.MustCompile(`^(-.*|[\d,.-]+[smhd]?|0x[[:xdigit:]]+|\w+=.*)$`)
 )
 
-// perftestFlags are the short options that take no value, and so may have others joined to them.
-const perftestFlags = "aFegzRvhbNVCHUOZP"
-
-// readPerftestOptions finds perftest even behind numactl or in the text of sh -c.
-func readPerftestOptions(command []string) (o perftestOptions) {
-	words := shellWord.FindAllString(redirection.ReplaceAllString(strings.Join(command, " "), " "), -1)
-	var named, within, listing bool
-	for i, word := range words {
-		switch {
-		case perftestName.MatchString(path.Base(word)) && (listing || strings.Contains(word, "=")):
-			o.hidden = true // it goes into a variable, and is run from there
-		case perftestName.MatchString(path.Base(word)):
-			named, within = true, true
-		case strings.ContainsAny(word, ";|&"):
-			within, listing = false, false
-		case word == "for" && !within:
-			listing = true
-		case within:
-			o.take(word, words[i+1:])
-			o.hidden = o.hidden || strings.ContainsAny(word, "$`")
-		}
+func (r *perftestRuns) readLaunched(arguments []string) {
+	if at := slices.IndexFunc(arguments, func(word string) bool { return !launcherArgument.MatchString(word) }); at >= 0 {
+		r.readCommand(arguments[at:])
 	}
-	if !named || o.hidden { // a script may pass its own arguments on
-		o.hidden = true
-		for i, word := range words {
-			o.take(word, words[i+1:])
-		}
-	}
-	return o
 }
 
-// take reads a word as getopt_long does, which lets a long option be cut short.
-func (o *perftestOptions) take(word string, following []string) {
-	long, isLong := strings.CutPrefix(word, "--")
-	if !isLong {
-		if letters, isShort := strings.CutPrefix(word, "-"); isShort {
-			flags := strings.TrimSuffix(letters, strings.TrimLeft(letters, perftestFlags))
-			o.cycles, o.bidirectional = o.cycles || strings.Contains(flags, "C"), o.bidirectional || strings.Contains(flags, "b")
-		}
+// readUnknown takes a program for a script that may pass its arguments on to perftest.
+func (r *perftestRuns) readUnknown(arguments []string) {
+	r.hidden = true
+	if o := parsePerftestOptions(strings.Fields(strings.Join(arguments, " "))); o != (perftestOptions{}) {
+		r.shown = append(r.shown, o)
+	}
+}
+
+// readScript reads the text of sh -c. The parameters start with $0.
+func (r *perftestRuns) readScript(text string, parameters []string) {
+	script, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		r.readUnknown(append(parameters, text))
 		return
 	}
-	name, value, joined := strings.Cut(long, "=")
-	if !joined && len(following) > 0 {
-		value = following[0]
+	usesParameters := false
+	for node := range syntax.Preorder(script) {
+		if call, is := node.(*syntax.CallExpr); is {
+			words := literalWords(call.Args)
+			usesParameters = usesParameters || slices.Contains(words, unknownWord)
+			r.readCommand(words)
+		}
 	}
-	switch is := func(option string) bool { return name != "" && strings.HasPrefix(option, name) }; {
-	case is("report-cycles"):
-		o.cycles = true
-	case is("latency_gap"):
-		o.gap = value != "0"
-	case is("report_gbits"):
-		o.gigabits = true
-	case is("bidirectional"):
-		o.bidirectional = true
-	case is("run_infinitely"):
-		o.infinite = true
-	case is("output"):
-		o.output = value
+	if usesParameters && len(parameters) > 0 {
+		r.readUnknown(parameters)
 	}
+}
+
+func literalWords(words []*syntax.Word) (literals []string) {
+	for _, word := range words {
+		literal, err := expand.Literal(new(expand.Config), word)
+		for node := range syntax.Preorder(word) {
+			if _, variable := node.(*syntax.ParamExp); variable || err != nil {
+				literal = unknownWord
+			}
+		}
+		literals = append(literals, literal)
+	}
+	return literals
 }

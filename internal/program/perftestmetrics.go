@@ -92,6 +92,8 @@ func (t *perftestTable) whyNoRow() string {
 	switch {
 	case t.headings != nil:
 		return "printed the heading of perftest's table and no row, so it has no metrics from perftest. Either it ended early, or only the other end prints this test's results."
+	case t.options.output == mixedOutput:
+		return "runs perftest more than once, with differing --output or --report_gbits, so a bare number has no known meaning. It has no metrics from perftest."
 	case t.options.output != "" && t.options.hidden:
 		return "printed no table, so it has no metrics from perftest. With --output, the command has to show perftest's name and all its options."
 	}
