@@ -17,8 +17,8 @@ const maxSpans = 256
 // Machine is the part of a host that faults act on from outside its pollers.
 type Machine interface {
 	Impair(Place, Impairment) error
-	// Impaired is a count that grows with each packet that the link drops or delays,
-	// for as long as it has this impairment.
+	// Impaired is a count that grows with each packet that meets an effect of the sort
+	// that this impairment has, for as long as the link has it.
 	Impaired(Place, Impairment) (uint64, error)
 	// StartCommand also sees that the fault's stop runs if the agent is killed before StopCommand.
 	StartCommand(*Fault) error

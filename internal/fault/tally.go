@@ -6,9 +6,9 @@ import "slices"
 type linkTally struct {
 	place   Place
 	imposed Impairment
-	faults  []*state // those that have been in force since the count was from
-	from    uint64
-	failed  bool // a count could not be read, so none is given
+	faults  []*state // those in force
+	from    []uint64 // for each of them, the count when the faults in force last changed
+	failed  bool     // a count could not be read, so none is given
 }
 
 func placeOf(f *Fault) Place { return Place{Link: f.Link, Switch: f.Switch} }
@@ -28,8 +28,8 @@ func (f *state) hasImpaired(place Place) bool {
 	return placeOf(&f.Fault) == place && f.hasCaused(func(e *Effects) bool { return e.Link != Impairment{} })
 }
 
-// changeLink puts a place's faults into effect. Whenever they change, it credits
-// those that were in force with the packets that were dropped or delayed.
+// changeLink puts a place's faults into effect. Whenever they change, it credits each
+// that was in force with the packets that met an effect of its own sort.
 func (b *Board) changeLink(t *linkTally) {
 	var inForce []*state
 	var effects Effects
@@ -43,20 +43,18 @@ func (b *Board) changeLink(t *linkTally) {
 	if before == after && slices.Equal(inForce, t.faults) {
 		return
 	}
-	if len(t.faults) > 0 {
-		to := b.impaired(t, before)
-		for _, f := range t.faults {
-			packets := to - t.from
-			if f.record.Packets != nil {
-				packets += *f.record.Packets
-			}
-			if f.record.Packets = &packets; t.failed {
-				f.record.Packets = nil
-			}
+	for i, f := range t.faults {
+		packets := b.impaired(t, f) - t.from[i]
+		if f.record.Packets != nil {
+			packets += *f.record.Packets
+		}
+		if f.record.Packets = &packets; t.failed {
+			f.record.Packets = nil
 		}
 	}
-	if t.faults, t.imposed = inForce, after; len(inForce) > 0 {
-		t.from = b.impaired(t, after)
+	t.faults, t.imposed, t.from = inForce, after, t.from[:0]
+	for _, f := range inForce {
+		t.from = append(t.from, b.impaired(t, f))
 	}
 	if before != after {
 		b.impair(t.place, after)
@@ -73,8 +71,8 @@ func (b *Board) impair(place Place, link Impairment) {
 	}
 }
 
-func (b *Board) impaired(t *linkTally, link Impairment) uint64 {
-	count, err := b.machine.Impaired(t.place, link)
+func (b *Board) impaired(t *linkTally, f *state) uint64 {
+	count, err := b.machine.Impaired(t.place, effectsOf(&f.Fault).Link)
 	t.failed = t.failed || err != nil
 	return count
 }

@@ -94,11 +94,18 @@ func (p *simPlatform) Impair(place fault.Place, link fault.Impairment) error {
 	return nil
 }
 
-func (p *simPlatform) Impaired(place fault.Place, _ fault.Impairment) (uint64, error) {
+func (p *simPlatform) Impaired(place fault.Place, link fault.Impairment) (packets uint64, _ error) {
 	if p.Network != nil {
-		return p.Network.Impaired(siteOf(place, p.Host)), nil
+		return p.Network.Impaired(siteOf(place, p.Host), network.Impairment(link)), nil
 	}
-	return p.Device.Impaired(), nil
+	dropped, delayed := p.Device.Impaired()
+	if link.DropRatio > 0 {
+		packets += dropped
+	}
+	if link.Delay > 0 {
+		packets += delayed
+	}
+	return packets, nil
 }
 
 func siteOf(place fault.Place, host int) topology.Site {

@@ -70,7 +70,8 @@ func (p Port) Impair(i network.Impairment) error {
 	})
 }
 
-// Impaired reads netem's counts. A port that delays or slows does so to every packet.
+// Impaired reads netem's counts of what an impairment does. A port that delays or slows
+// does so to every packet, but a guest never reaches a fast rate.
 func (p Port) Impaired(i network.Impairment) (packets uint64, err error) {
 	err = p.with(func(h *netlink.Handle, link netlink.Link) error {
 		qdiscs, err := h.QdiscList(link)
@@ -79,7 +80,10 @@ func (p Port) Impaired(i network.Impairment) (packets uint64, err error) {
 			if counts == nil || counts.Basic == nil || counts.Queue == nil {
 				continue
 			}
-			if packets += uint64(counts.Queue.Drops); i.Delay > 0 || i.Bandwidth > 0 {
+			if i.DropRatio > 0 {
+				packets += uint64(counts.Queue.Drops)
+			}
+			if i.Delay > 0 || i.Bandwidth > 0 && i.Bandwidth < p.Bandwidth && i.Bandwidth <= fastestShaped {
 				packets += uint64(counts.Basic.Packets) + uint64(counts.Queue.Qlen)
 			}
 		}

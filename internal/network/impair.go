@@ -68,11 +68,30 @@ func (n *Network) Impair(site topology.Site, impairment Impairment) {
 	}
 }
 
-// Impaired grows whenever a fault drops or delays a packet on a cable of the site.
-func (n *Network) Impaired(site topology.Site) (packets uint64) {
+// hits counts the packets that have met each sort of impairment.
+type hits struct{ dropped, delayed, slowed, stormed uint64 }
+
+func (h *hits) of(i Impairment) (packets uint64) {
+	if i.DropRatio > 0 {
+		packets += h.dropped
+	}
+	if i.Delay > 0 {
+		packets += h.delayed
+	}
+	if i.Bandwidth > 0 {
+		packets += h.slowed
+	}
+	if i.Storm {
+		packets += h.stormed
+	}
+	return packets
+}
+
+// Impaired grows whenever a packet at the site meets an effect of the sort that the impairment has.
+func (n *Network) Impaired(site topology.Site, i Impairment) (packets uint64) {
 	for _, id := range n.faultAt(site).into {
-		if packets += n.ports[id].impaired; site.Link == "" {
-			packets += n.ports[id.Reverse()].impaired
+		if packets += n.ports[id].impaired.of(i); site.Link == "" {
+			packets += n.ports[id.Reverse()].impaired.of(i.Outward())
 		}
 	}
 	return packets
@@ -96,7 +115,13 @@ func (p *port) impair(i Impairment) {
 func (p *port) suffer(k *packet) {
 	i := &p.impairment
 	k.doomed = i.DropRatio > 0 && p.net.random.Float64() < i.DropRatio
-	if k.doomed || i.Delay > 0 || i.Bandwidth > 0 && i.Bandwidth < p.cable.Bandwidth {
-		p.impaired++
+	if k.doomed {
+		p.impaired.dropped++
+	}
+	if i.Delay > 0 {
+		p.impaired.delayed++
+	}
+	if i.Bandwidth > 0 && i.Bandwidth < p.cable.Bandwidth {
+		p.impaired.slowed++
 	}
 }

@@ -39,7 +39,7 @@ type port struct {
 	count       Counts
 	depths      depths
 	impairment  Impairment
-	impaired    uint64
+	impaired    hits
 	pausedSince time.Duration
 	id          topology.Port
 	cable       *topology.Cable
@@ -96,7 +96,7 @@ func (p *port) enqueue(k *packet) {
 	p.backlog |= 1 << k.lane
 	p.resize(l, int(k.size))
 	if p.faulty && p.impairment.Storm {
-		p.impaired++
+		p.impaired.stormed++
 	}
 	p.wake()
 }

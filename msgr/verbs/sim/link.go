@@ -31,9 +31,9 @@ type link struct {
 	first, last *queuePair // flows waiting for a turn
 	current     *queuePair // had the latest turn, and rejoins behind them
 
-	impairment   Impairment
-	impaired     uint64
-	lastDatagram time.Duration // the latest arrival booked
+	impairment       Impairment
+	dropped, delayed uint64        // packets, by an impairment
+	lastDatagram     time.Duration // the latest arrival booked
 }
 
 // flow is a queue pair's standing with its link.
@@ -64,23 +64,23 @@ func (d *Device) Impair(impairment Impairment) {
 	d.link.impairment = impairment
 }
 
-// Impaired grows whenever an impairment drops or delays a packet on the link.
-func (d *Device) Impaired() uint64 { return d.link.impaired }
+// Impaired counts the packets that impairments have dropped and delayed on the link.
+func (d *Device) Impaired() (dropped, delayed uint64) { return d.link.dropped, d.link.delayed }
 
 // cut decides the fate of what is about to leave.
-func (l *link) cut() bool { return l.count(l.impairment.DropRatio == 1) }
+func (l *link) cut() bool { return l.drops(l.impairment.DropRatio == 1) }
 
-func (l *link) count(impaired bool) bool {
-	if impaired {
-		l.impaired++
+func (l *link) drops(lost bool) bool {
+	if lost {
+		l.dropped++
 	}
-	return impaired
+	return lost
 }
 
 // loses draws the fate of one arriving packet.
 func (d *Device) loses() bool {
 	ratio := d.link.impairment.DropRatio
-	return d.link.count(ratio > 0 && d.fabric.random.Float64() < ratio)
+	return d.link.drops(ratio > 0 && d.fabric.random.Float64() < ratio)
 }
 
 // wake puts the queue pair in line for the link, if it has something to send.
@@ -157,6 +157,8 @@ func (q *queuePair) book(peer *Device, packets, payload int) time.Duration {
 
 // flight draws the time that a packet takes to reach the device.
 func (d *Device) flight() time.Duration {
-	d.link.count(d.link.impairment.Delay > 0)
+	if d.link.impairment.Delay > 0 {
+		d.link.delayed++
+	}
 	return d.fabric.config.Latency + d.link.impairment.Delay + d.fabric.jitter()
 }
