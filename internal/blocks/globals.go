@@ -2,7 +2,6 @@ package blocks
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -32,71 +31,33 @@ func (l *loader) defineGlobals(module *hcleval.Module) {
 	definitions := l.Definitions(module, hcleval.WithNames(variables, map[string]cty.Value{"profile": cty.ObjectVal(profiles)}), "host", "switch")
 	hosts := hcleval.Distinct(l.Evaluator, module.ChildrenOf("host"))
 	for _, b := range hosts {
-		definitions.Define("host", b.Name(), b.Attrs["count"], func(ctx *hcl.EvalContext) cty.Value {
-			return countedValue(l.In(b, ctx), "hosts", &l.hosts, plan.MaxHosts)
+		definitions.Define("host", b.Name(), b.AttrsInOrder(), func(ctx *hcl.EvalContext) cty.Value {
+			return nodeValue(l.In(b, ctx), "hosts", &l.hosts, plan.MaxHosts)
 		})
 	}
 	switches := hcleval.Distinct(l.Evaluator, module.ChildrenOf("switch"))
 	for _, b := range switches {
-		definitions.Define("switch", b.Name(), b.Attrs["count"], func(ctx *hcl.EvalContext) cty.Value {
-			return countedValue(l.In(b, ctx), "switches", &l.switches, plan.MaxSwitches)
+		definitions.Define("switch", b.Name(), b.AttrsInOrder(), func(ctx *hcl.EvalContext) cty.Value {
+			return nodeValue(l.In(b, ctx), "switches", &l.switches, plan.MaxSwitches)
 		})
 	}
 	l.globals = definitions.Context()
 
 	for _, b := range hosts {
 		l.hostGroups[b.Name()] = nil
-		for _, name := range namesIn(definitions.Value("host", b.Name())) {
+		l.unsoundHosts[b.Name()] = !definitions.Value("host", b.Name()).IsKnown()
+		for _, handle := range handlesIn(definitions.Value("host", b.Name())) {
+			name := hcleval.Describe(handle)
 			l.hostIndex[name] = len(l.plan.Hosts)
 			l.hostNames = append(l.hostNames, name)
 			l.hostGroups[b.Name()] = append(l.hostGroups[b.Name()], len(l.plan.Hosts))
-			l.plan.Hosts = append(l.plan.Hosts, plan.Host{Name: name})
+			l.plan.Hosts = append(l.plan.Hosts, plan.Host{Name: name, Labels: labelsOf(handle)})
 		}
 	}
 	l.readTopology(module, switches, definitions)
 }
 
-func namesIn(v cty.Value) (names []string) {
-	if name, ok := hcleval.HandleName(v); ok {
-		return []string{name}
-	}
-	if hcleval.IsSequence(v) {
-		for _, element := range v.Elements() {
-			names = append(names, namesIn(element)...)
-		}
-	}
-	return names
-}
-
-// countedValue is that of a host or a switch block. It adds to their total, which has a limit.
-func countedValue(s hcleval.Scope, plural string, total *int, most int) cty.Value {
-	one := func(name string, index int) cty.Value {
-		return cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(name), "index": cty.NumberIntVal(int64(index))})
-	}
-	before := s.Failures
-	if strings.ContainsAny(s.Name(), "[]") {
-		s.Errorf(s.At, "Invalid name", "A %s's name cannot hold brackets. For several %s, set count.", s.Kind, plural)
-	}
-	count := hcleval.Get(s, "count", hcleval.Integer(0, most))
-	if *total += count.Or(1); *total > most {
-		s.Stopf(s.At, "Too many "+plural, "A spec may have at most %d %s.", most, plural)
-	}
-	switch {
-	case s.Failures > before || s.Damaged:
-		return hcleval.Unknown
-	case !count.Given():
-		return one(s.Name(), 0)
-	case count.Value == 0:
-		return cty.ListValEmpty(hcleval.CountedHandle)
-	}
-	hosts := make([]cty.Value, count.Value)
-	for i := range hosts {
-		hosts[i] = one(fmt.Sprintf("%s[%d]", s.Name(), i), i)
-	}
-	return cty.ListVal(hosts)
-}
-
-// hostList parses a host, a counted host, or lists of these, into indexes of Plan.Hosts.
+// hostList parses a host, or lists and maps of them, into indexes of Plan.Hosts.
 func (l *loader) hostList(v cty.Value) ([]int, error) {
 	hosts, err := flatten(v, l.hostReference)
 	if host, found := hcleval.FirstRepeat(hosts); found {

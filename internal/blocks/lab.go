@@ -112,33 +112,44 @@ func (l *loader) readLab(s hcleval.Scope, chosen bool) (lab plan.Lab, hosts []pl
 	place.table.SetDefaults(&common)
 	place.apply(s, &common)
 	for _, host := range l.plan.Hosts {
-		common.Name = host.Name
+		common.Name, common.Labels = host.Name, host.Labels
 		hosts = append(hosts, common)
 	}
 
-	// A place for one of a counted host refines the place for them all.
-	var groups, singles []hcleval.Scope
-	for _, p := range hcleval.Distinct(l.Evaluator, s.Nested("place")) {
-		if _, isGroup := l.hostGroups[p.Name()]; isGroup {
-			groups = append(groups, p)
-		} else {
-			singles = append(singles, p)
-		}
-	}
-	for _, p := range slices.Concat(groups, singles) {
+	for _, p := range l.placesIn(s) {
 		group, _, _ := strings.Cut(p.Name(), "[")
-		members := l.hostGroups[group]
-		if _, known := l.hostIndex[p.Name()]; chosen && !known && !slices.Contains(groups, p) {
+		members, isGroup := l.hostGroups[p.Name()]
+		if host, isHost := l.hostIndex[p.Name()]; isHost {
+			members = []int{host}
+		} else if chosen && !isGroup && !l.unsoundHosts[group] {
 			names := slices.Concat(hcleval.SortedKeys(l.hostGroups), hcleval.SortedKeys(l.hostIndex))
 			slices.Sort(names)
 			s.Errorf(p.At, "Unknown host", "There is no host %q.%s", p.Name(), hcleval.Suggest(p.Name(), slices.Compact(names)))
+			chosen = l.Spend(len(names), p.At) // the suggestion is slow
 		}
-		for index, host := range members {
-			if p.Name() == group || p.Name() == hosts[host].Name {
-				count := cty.ObjectVal(map[string]cty.Value{"index": cty.NumberIntVal(int64(index))})
-				place.apply(l.In(p.Block, hcleval.WithNames(p.Ctx, map[string]cty.Value{"count": count})), &hosts[host])
-			}
+		for _, host := range members {
+			place.apply(withCountIndex(p, host-l.hostGroups[group][0]), &hosts[host])
 		}
 	}
 	return lab, hosts
+}
+
+// placesIn lists a lab's places so that each refines those before it: first those for all
+// of a block's hosts, then the instances of each for_each, and then those for one host.
+func (l *loader) placesIn(lab hcleval.Scope) []hcleval.Scope {
+	var groups, keyed, singles []hcleval.Scope
+	for _, p := range lab.Nested("place") {
+		switch _, isGroup := l.hostGroups[p.Name()]; {
+		case p.Attrs[hcleval.ForEach] != nil:
+			instances, _ := p.Instances()
+			for _, instance := range instances {
+				keyed = append(keyed, instance.Scope)
+			}
+		case isGroup:
+			groups = append(groups, p)
+		default:
+			singles = append(singles, p)
+		}
+	}
+	return slices.Concat(hcleval.Distinct(l.Evaluator, groups), hcleval.Distinct(l.Evaluator, keyed), hcleval.Distinct(l.Evaluator, singles))
 }

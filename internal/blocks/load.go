@@ -3,6 +3,7 @@
 // What is left for this one is how blocks and attributes bear on each other:
 //
 //	globals.go              host and profile, and the names that every expression can read
+//	nodes.go                count, for_each and labels of hosts and switches
 //	topology.go, fabric.go  switch and link; a scenario's fabric, and its faults on them
 //	lab.go, place.go        lab and place
 //	scenario.go, matrix.go  a scenario and its cases; target.go selects among them
@@ -40,12 +41,13 @@ type loader struct {
 	*hcleval.Evaluator
 	plan plan.Plan
 
-	globals    *hcl.EvalContext
-	hostNames  []string
-	hostIndex  map[string]int
-	hostGroups map[string][]int // by the name in the host block
-	profiles   map[string]*hcleval.Block
-	figures    *hcleval.Shape
+	globals      *hcl.EvalContext
+	hostNames    []string
+	hostIndex    map[string]int
+	hostGroups   map[string][]int // by the name in the host block
+	unsoundHosts map[string]bool  // the blocks that have a mistake, and so lack their hosts
+	profiles     map[string]*hcleval.Block
+	figures      *hcleval.Shape
 	cabling
 
 	// Running totals, for the limits.
@@ -60,7 +62,7 @@ func Load(opts Options) (*plan.Plan, error) {
 	}
 	l := &loader{
 		Evaluator: hcleval.New(), figures: figures,
-		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, profiles: map[string]*hcleval.Block{},
+		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, unsoundHosts: map[string]bool{}, profiles: map[string]*hcleval.Block{},
 	}
 	module, err := l.Read(hcleval.Sources{Paths: opts.Paths, Vars: opts.Vars}, fileSchema)
 	if err != nil {

@@ -85,8 +85,8 @@ func checkLaunches(s hcleval.Scope, hosts []plan.Host) {
 }
 
 // dealMachines gives each host that has no machine the next one that no place has taken.
+// A host whose key names a machine gets that one, or its name would mislead.
 func dealMachines(s hcleval.Scope, machines []string, hosts []plan.Host) {
-	withoutUser := func(machine string) string { return machine[strings.LastIndex(machine, "@")+1:] }
 	taken := map[string]bool{}
 	var waiting []*plan.Host
 	for i := range hosts {
@@ -97,6 +97,7 @@ func dealMachines(s hcleval.Scope, machines []string, hosts []plan.Host) {
 		}
 	}
 	pool := slices.DeleteFunc(machines, func(machine string) bool { return taken[withoutUser(machine)] })
+	pool, waiting = dealNamesakes(pool, waiting)
 	if len(pool) < len(waiting) {
 		s.Errorf(s.PlaceOf("machines"), "Too few machines", "There is none left for %s: the hosts without a place need %d, and the pool has %d.",
 			waiting[len(pool)].Name, len(waiting), len(pool))
@@ -105,4 +106,25 @@ func dealMachines(s hcleval.Scope, machines []string, hosts []plan.Host) {
 	for i, h := range waiting {
 		h.Launch.Machine = pool[i]
 	}
+}
+
+func withoutUser(machine string) string { return machine[strings.LastIndex(machine, "@")+1:] }
+
+// dealNamesakes gives NAME[KEY] the machine KEY, and returns the machines and hosts that are left.
+func dealNamesakes(pool []string, hosts []*plan.Host) ([]string, []*plan.Host) {
+	byKey := map[string][]*plan.Host{}
+	for _, h := range hosts {
+		if _, key, found := strings.Cut(strings.TrimSuffix(h.Name, "]"), "["); found {
+			byKey[key] = append(byKey[key], h)
+		}
+	}
+	var left []string
+	for _, machine := range pool {
+		if key := withoutUser(machine); len(byKey[key]) > 0 {
+			byKey[key][0].Launch.Machine, byKey[key] = machine, byKey[key][1:]
+		} else {
+			left = append(left, machine)
+		}
+	}
+	return left, slices.DeleteFunc(hosts, func(h *plan.Host) bool { return h.Launch.Machine != "" })
 }

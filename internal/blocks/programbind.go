@@ -3,6 +3,7 @@ package blocks
 import (
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -93,8 +94,8 @@ func withEndpoints(ctx *hcl.EvalContext, attr *hcleval.Attribute, endpoint func(
 		if !isHandle || !v.Type().Equals(hcleval.CountedHandle) {
 			return v, nil
 		}
-		members := endpoint(name)
-		members["name"], members["index"] = v.GetAttr("name"), v.GetAttr("index")
+		members := v.AsValueMap()
+		maps.Copy(members, endpoint(name))
 		return cty.ObjectVal(members), nil
 	}
 	roots := map[string]cty.Value{}

@@ -10,9 +10,9 @@ var nameLabel = []string{"name"}
 var fileSchema = &hcleval.Schema{Blocks: []*hcleval.Schema{
 	hcleval.VariableSchema,
 	hcleval.LocalsSchema,
-	{Kind: "host", Labels: nameLabel, Optional: []string{"count"}},
-	{Kind: "switch", Labels: nameLabel, Optional: []string{"count"}},
-	setting.Link.Schema(hcleval.Schema{Labels: nameLabel}),
+	{Kind: "host", Labels: nameLabel, Optional: []string{"count", hcleval.ForEach, "labels"}},
+	{Kind: "switch", Labels: nameLabel, Optional: []string{"count", hcleval.ForEach}},
+	setting.Link.Schema(hcleval.Schema{Labels: nameLabel, Optional: []string{hcleval.ForEach}}),
 	{Kind: "profile", Labels: nameLabel, Blocks: endSchemas()},
 	labSchema,
 	scenarioSchema,
@@ -21,7 +21,7 @@ var fileSchema = &hcleval.Schema{Blocks: []*hcleval.Schema{
 var labSchema = setting.Lab.Schema(hcleval.Schema{
 	Labels: []string{"kind", "name"}, CheckLabels: checkLabKind,
 	Optional: setting.Place.Where(func(d setting.Description) bool { return d.Name != setting.Machine.Name }).Schema(hcleval.Schema{}).Optional,
-	Blocks:   []*hcleval.Schema{setting.Place.Schema(hcleval.Schema{Labels: []string{"host"}, Dynamic: true})},
+	Blocks:   []*hcleval.Schema{setting.Place.Schema(hcleval.Schema{Labels: []string{"host"}, Optional: []string{hcleval.ForEach}, Dynamic: true})},
 })
 
 var scenarioSchema = setting.Scenario.Schema(hcleval.Schema{Labels: nameLabel, Blocks: []*hcleval.Schema{

@@ -41,7 +41,7 @@ func (l *loader) readTopology(module *hcleval.Module, switches []*hcleval.Block,
 	}
 	values := map[string]cty.Value{}
 	for _, b := range links {
-		values[b.Name()] = l.readLink(l.In(b, l.globals), g)
+		values[b.Name()] = l.readLinks(l.In(b, l.globals), g)
 	}
 	l.globals = hcleval.WithNames(l.globals, map[string]cty.Value{"link": cty.ObjectVal(values)})
 	if l.Failures == 0 && !module.Damaged && l.checkGraph(g, slices.Concat(links, switches)[0].At) {
@@ -74,12 +74,30 @@ func (l *loader) checkGraph(g *topology.Graph, at hcl.Range) bool {
 	return false
 }
 
-// readLink adds a block's cables to the graph, and returns its value.
-func (l *loader) readLink(s hcleval.Scope, g *topology.Graph) cty.Value {
-	before := s.Failures
+// readLinks adds a block's cables to the graph, and returns its value: a list of them, or
+// under for_each a map of such lists.
+func (l *loader) readLinks(s hcleval.Scope, g *topology.Graph) cty.Value {
 	if strings.ContainsAny(s.Name(), "[]") {
 		s.Errorf(s.At, "Invalid name", "A link's name cannot hold brackets.")
+		return hcleval.Unknown
 	}
+	if s.Attrs[hcleval.ForEach] == nil {
+		return l.readLink(s, g)
+	}
+	instances, ok := s.Instances()
+	if !ok {
+		return hcleval.Unknown
+	}
+	links := map[string]cty.Value{}
+	for _, instance := range instances {
+		links[instance.Key] = l.readLink(instance.Scope, g)
+	}
+	return cty.ObjectVal(links)
+}
+
+// readLink adds the cables of one instance, and lists them.
+func (l *loader) readLink(s hcleval.Scope, g *topology.Graph) cty.Value {
+	before := s.Failures
 	w := wiring{from: setting.LinkFrom.GetWith(s, l.nodeList).Value, to: setting.LinkTo.GetWith(s, l.nodeList).Value, pairing: setting.LinkPairs.Get(s).Value}
 	l.readOffset(s, &w)
 	var cable topology.Cable
@@ -156,8 +174,14 @@ func (l *loader) nodeList(v cty.Value) ([]int, error) {
 	})
 }
 
-// flatten parses one value, or lists of them to any depth.
+// flatten parses one value, or lists and maps of them to any depth.
 func flatten[T any](v cty.Value, one hcleval.Parser[T]) ([]T, error) {
+	// A handle is a mapping too, but one with text in it.
+	if hcleval.IsMapping(v) {
+		if members := v.AsValueSlice(); !slices.ContainsFunc(members, hcleval.IsString) {
+			v = cty.TupleVal(members)
+		}
+	}
 	if hcleval.IsSequence(v) {
 		groups, err := hcleval.ListOf(func(v cty.Value) ([]T, error) { return flatten(v, one) })(v)
 		return slices.Concat(groups...), err

@@ -19,7 +19,7 @@ type Definitions struct {
 }
 
 type definition struct {
-	reads         *Attribute // nil if it depends on nothing
+	reads         []*Attribute
 	compute       func(*hcl.EvalContext) cty.Value
 	value         cty.Value
 	started, done bool
@@ -36,17 +36,17 @@ func (ev *Evaluator) Definitions(m *Module, ctx *hcl.EvalContext, others ...stri
 	for _, b := range m.ChildrenOf(LocalsSchema.Kind) {
 		for _, attr := range b.AttrsInOrder() {
 			if earlier := d.roots[localRoot][attr.Name]; earlier != nil {
-				ev.duplicate(attr.At, earlier.reads.At, localRoot, attr.Name)
+				ev.duplicate(attr.At, earlier.reads[0].At, localRoot, attr.Name)
 				continue
 			}
-			d.Define(localRoot, attr.Name, attr, func(ctx *hcl.EvalContext) cty.Value { return ev.Eval(attr.Expr, ctx) })
+			d.Define(localRoot, attr.Name, []*Attribute{attr}, func(ctx *hcl.EvalContext) cty.Value { return ev.Eval(attr.Expr, ctx) })
 		}
 	}
 	return d
 }
 
-// Define adds ROOT.NAME. compute is given the definitions that an attribute reads, which may be nil.
-func (d *Definitions) Define(root, name string, reads *Attribute, compute func(*hcl.EvalContext) cty.Value) {
+// Define adds ROOT.NAME. compute is given the definitions that some attributes read.
+func (d *Definitions) Define(root, name string, reads []*Attribute, compute func(*hcl.EvalContext) cty.Value) {
 	d.roots[root][name] = &definition{reads: reads, compute: compute}
 }
 
@@ -77,25 +77,33 @@ func (d *Definitions) Value(root, name string) cty.Value {
 		return Unknown
 	case def.started:
 		cycle := d.stack[slices.Index(d.stack, path):]
-		d.Errorf(def.reads.At, "Cycle", "These depend on each other: %s -> %s.", strings.Join(cycle, " -> "), path)
+		d.Errorf(def.reads[0].At, "Cycle", "These depend on each other: %s -> %s.", strings.Join(cycle, " -> "), path)
 		return Unknown
 	}
 	def.started, d.stack = true, append(d.stack, path)
-	ctx := d.ctx
-	if def.reads != nil {
-		ctx = WithNames(ctx, d.dependencies(def.reads))
-	}
-	def.value = def.compute(ctx)
+	def.value = def.compute(WithNames(d.ctx, d.dependencies(def.reads)))
 	def.done, d.stack = true, d.stack[:len(d.stack)-1]
 	return def.value
 }
 
-// dependencies resolves just the definitions that an attribute reads.
-func (d *Definitions) dependencies(attr *Attribute) map[string]cty.Value {
+// dependencies resolves just the definitions that some attributes read.
+func (d *Definitions) dependencies(attrs []*Attribute) map[string]cty.Value {
 	read := map[string]map[string]cty.Value{}
 	for root := range d.roots {
 		read[root] = map[string]cty.Value{}
 	}
+	for _, attr := range attrs {
+		d.resolve(attr, read)
+	}
+	names := map[string]cty.Value{}
+	for root, values := range read {
+		names[root] = cty.ObjectVal(values)
+	}
+	return names
+}
+
+// resolve adds what an attribute reads to the values under each root.
+func (d *Definitions) resolve(attr *Attribute, read map[string]map[string]cty.Value) {
 	for _, path := range attr.Expr.Variables() {
 		root := path.RootName()
 		if read[root] == nil || !d.Spend(1, attr.At) {
@@ -117,9 +125,4 @@ func (d *Definitions) dependencies(attr *Attribute) map[string]cty.Value {
 			read[root][name] = d.Value(root, name)
 		}
 	}
-	names := map[string]cty.Value{}
-	for root, values := range read {
-		names[root] = cty.ObjectVal(values)
-	}
-	return names
 }

@@ -5,13 +5,17 @@
 //	schema.go, block.go               check a block's structure
 //	scope.go, parse.go                evaluate an attribute into a Go value, and expand dynamic blocks
 //	variables.go, definitions.go      variables, and locals in the order that their references demand
-//	functions.go                      the functions
+//	foreach.go                        expand a block's for_each
+//	functions.go, statistics.go       the functions
+//	datafiles.go, csv.go, yaml.go     those that read an inventory
 //	meter.go, prepaid.go, numbers.go  bound the work of evaluation
 //	assert.go, shape.go, watch.go     conditions on figures that only a run can give
 //	diagnostics.go, effects.go        collect every mistake, and the attributes that did nothing
 package hcleval
 
 import (
+	"maps"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -31,10 +35,12 @@ type Evaluator struct {
 // New makes an evaluator that has the functions, and no names.
 func New() *Evaluator {
 	m := &meter{left: maxWork}
-	return &Evaluator{
+	ev := &Evaluator{
 		Report: newReport(), meter: m, effects: effects{},
 		constants: &hcl.EvalContext{Functions: functions(m), Variables: map[string]cty.Value{}},
 	}
+	maps.Copy(ev.constants.Functions, ev.fileFunctions())
+	return ev
 }
 
 // DefineConstant gives a name that every expression can read, even a variable's default.
@@ -43,7 +49,7 @@ func (ev *Evaluator) DefineConstant(name string, value cty.Value) {
 }
 
 // FunctionNames lists the functions that expressions can call.
-func FunctionNames() []string { return SortedKeys(functions(nil)) }
+func FunctionNames() []string { return SortedKeys(New().constants.Functions) }
 
 // Sources are where a spec and the values of its variables come from.
 type Sources struct {

@@ -14,11 +14,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+	"github.com/zclconf/go-cty/cty/gocty"
 
+	"github.com/rdmactl/rdmactl/internal/hostlist"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 )
 
-// functions are Terraform's pure ones, and the three for quantities. Those that
+// functions are Terraform's pure ones, and a few for quantities, statistics and hosts. Those that
 // can do far more work than the size of their arguments pay for it first.
 func functions(m *meter) map[string]function.Function {
 	return map[string]function.Function{
@@ -28,7 +30,7 @@ func functions(m *meter) map[string]function.Function {
 
 		"abs": m.numeric(stdlib.AbsoluteFunc), "ceil": m.numeric(stdlib.CeilFunc), "floor": m.numeric(stdlib.FloorFunc), "log": m.numeric(stdlib.LogFunc),
 		"max": m.numeric(stdlib.MaxFunc), "min": m.numeric(stdlib.MinFunc), "parseint": m.numeric(stdlib.ParseIntFunc), "pow": m.numeric(stdlib.PowFunc),
-		"signum": m.numeric(stdlib.SignumFunc), "sum": unary(cty.Number, ListOf(ToNumber), sum),
+		"signum": m.numeric(stdlib.SignumFunc), "sum": unary(cty.Number, ListOf(ToNumber), sum), "median": medianFunc, "percentile": percentileFunc,
 
 		"chomp": stdlib.ChompFunc, "lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc, "title": stdlib.TitleFunc,
 		"strrev": stdlib.ReverseFunc, "substr": m.numeric(stdlib.SubstrFunc), "trim": stdlib.TrimFunc,
@@ -58,8 +60,8 @@ func functions(m *meter) map[string]function.Function {
 		"distinct":   m.prepaid(stdlib.DistinctFunc, func(args []cty.Value) float64 { return extent(args[0]) * extent(args[0]) / 2 }),
 		"setproduct": m.prepaid(stdlib.SetProductFunc, productWork),
 
-		"csvdecode": m.prepaid(stdlib.CSVDecodeFunc, textWork), "jsondecode": m.prepaid(stdlib.JSONDecodeFunc, jsonWork),
-		"jsonencode": stdlib.JSONEncodeFunc,
+		"csvdecode": m.prepaid(csvDecodeFunc, textWork), "jsondecode": m.prepaid(stdlib.JSONDecodeFunc, jsonWork),
+		"jsonencode": stdlib.JSONEncodeFunc, "yamldecode": m.yamlDecodeFunc(), "hostlist": m.prepaid(hostlistFunc, textWork),
 
 		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
@@ -136,6 +138,14 @@ func one(v cty.Value) (cty.Value, error) {
 	}
 	return append(v.AsValueSlice(), cty.NullVal(cty.DynamicPseudoType))[0], nil
 }
+
+var hostlistFunc = newFunction(cty.List(cty.String), params(cty.String, "ranges"), func(args []cty.Value) (cty.Value, error) {
+	names, err := hostlist.Expand(args[0].AsString())
+	if len(names) == 0 {
+		return cty.ListValEmpty(cty.String), err
+	}
+	return gocty.ToCtyValue(names, cty.List(cty.String))
+})
 
 // These four differ from cty's functions of the same names, as Terraform's do.
 var (

@@ -4,8 +4,9 @@ import "github.com/zclconf/go-cty/cty"
 
 // A handle is the value that stands for a block in an expression. It prints as the block's name.
 var (
-	// CountedHandle is the type for a block that may have a count, and so has an index.
-	CountedHandle = cty.Object(map[string]cty.Type{"name": cty.String, "index": cty.Number})
+	// CountedHandle is the type for a block that may have a count or a for_each, and so has an index.
+	// Its key is null without a for_each.
+	CountedHandle = cty.Object(map[string]cty.Type{"name": cty.String, "index": cty.Number, "key": cty.String, "labels": cty.Map(cty.String)})
 	// LinkHandle is the type for one cable of a link.
 	LinkHandle = cty.Object(map[string]cty.Type{"name": cty.String, "from_name": cty.String, "to_name": cty.String})
 	// ProfileHandle is the type for a block of settings, which shows nothing of itself.

@@ -32,7 +32,8 @@ var (
 // nested for expressions can build a billion values.
 type meter struct {
 	left int
-	err  error // the limit that was passed
+	err  error  // the limit that was passed
+	file string // that holds the expression being evaluated
 
 	// mu is held while an assertion is checked: the cases of a plan share
 	// their expressions, and so this meter.
@@ -51,6 +52,7 @@ func (m *meter) evaluate(expr hcl.Expression, ctx *hcl.EvalContext) (value cty.V
 			value, diags = Unknown, hcl.Diagnostics{Diagnostic(expr.Range(), "Invalid expression", "It cannot be evaluated: %v.", cause)}
 		}
 	}()
+	m.file = expr.Range().Filename
 	return expr.Value(ctx)
 }
 
@@ -88,6 +90,9 @@ func (m *meter) weigh(v cty.Value, use usage, depth int) {
 		} else if use == converted && !n.IsInt() {
 			m.charge(fractionWork)
 		}
+	case v.Type().Equals(CountedHandle): // all else in it is small
+		m.charge(1)
+		m.weigh(v.GetAttr("labels"), use, depth+1)
 	case v.CanIterateElements():
 		if n, t := extent(v), v.Type(); t.IsSetType() {
 			m.chargeUpTo(n * setWork)
@@ -113,7 +118,7 @@ const (
 )
 
 // linearFunctions take their arguments as they are.
-var linearFunctions = []string{"alltrue", "anytrue", "can", "element", "flatten", "keys", "length", "lookup", "max", "min", "sum", "try", "values"}
+var linearFunctions = []string{"alltrue", "anytrue", "can", "element", "flatten", "keys", "length", "lookup", "max", "median", "min", "percentile", "sum", "try", "values"}
 
 func usageOf(parent hclsyntax.Expression, operand int) usage {
 	switch e := parent.(type) {

@@ -40,12 +40,9 @@ func (r *Report) decode(name string, raw []byte) ([]byte, bool) {
 		text, _ = utf.UTF16(order, utf.UseBOM).NewDecoder().Bytes(raw)
 	}
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(text), "\ufeff"))
-	number := 0
-	for line := range strings.Lines(lines) {
-		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			r.Errorf(Nowhere, "Unknown encoding", "%s line %d has a NUL or a byte that is not UTF-8. Save the file as UTF-8.", name, number)
-			return nil, false
-		}
+	if line := firstLineNotText(lines); line > 0 {
+		r.Errorf(Nowhere, "Unknown encoding", "%s line %d has a NUL or a byte that is not UTF-8. Save the file as UTF-8.", name, line)
+		return nil, false
 	}
 	if lines != "" && !strings.HasSuffix(lines, "\n") {
 		lines += "\n"

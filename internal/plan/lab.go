@@ -36,7 +36,8 @@ type Lab struct {
 
 // Host is one logical host, with what the lab says about it.
 type Host struct {
-	Name      string // "server" or "client[0]"
+	Name      string // "server", "client[0]" or "node[gpu01]"
+	Labels    map[string]string
 	Placement control.Placement
 	Bandwidth float64 // bits per second; only on LabSim
 	Launch    Launch

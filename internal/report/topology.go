@@ -27,11 +27,14 @@ func (p Printer) planTopology(whole *plan.Plan) {
 		}
 		p.printf("\n")
 	}
-	blockOf := func(c topology.Cable) string { return c.Name[:strings.LastIndex(c.Name, "[")] }
+	blockOf := func(c topology.Cable) string { return c.Name[:strings.Index(c.Name, "[")] }
+	alike := func(a, b topology.Cable) bool { // the instances of a for_each may differ
+		return blockOf(a) == blockOf(b) && a.Bandwidth == b.Bandwidth && a.Latency == b.Latency
+	}
 	for rest := g.Cables; len(rest) > 0; {
 		first := rest[0]
 		var ends []string
-		for ; len(rest) > 0 && blockOf(rest[0]) == blockOf(first); rest = rest[1:] {
+		for ; len(rest) > 0 && alike(rest[0], first); rest = rest[1:] {
 			ends = append(ends, fmt.Sprintf("%s ↔ %s", g.Nodes[rest[0].From], g.Nodes[rest[0].To]))
 		}
 		p.printf("  link %q: %s\n    %s: %s\n", blockOf(first), line(setting.Link.Show(&first)), quantity.FormatCount(len(ends), "cable"), list(ends))

@@ -31,8 +31,8 @@ func TakenBy(kind plan.LabKind) func(Description) bool {
 
 // Machines is the pool of an ssh lab.
 var Machines = ofLab[[]string]{
-	Name: "machines", Type: Type[[]string]{Name: "list", Parse: hcleval.ListOf(machineName)}, Labs: []plan.LabKind{plan.LabSSH},
-	Doc: "Assigned to the hosts in order of declaration. Too few is an error; name one twice to use it twice",
+	Name: "machines", Type: Type[[]string]{Name: "one or a list", Parse: machineList}, Labs: []plan.LabKind{plan.LabSSH},
+	Doc: "Names or [ranges](inventory.md#ranges-of-names). A host whose key is among them gets that one, and the rest are assigned in order of declaration. Too few is an error; name one twice to use it twice",
 }
 
 // Lab is the attributes that only a lab block has.

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/hostlist"
 )
 
 func subnet(v cty.Value) (netip.Prefix, error) {
@@ -68,4 +70,31 @@ func machineName(v cty.Value) (string, error) {
 		err = hcleval.Expected(what, v)
 	}
 	return s, err
+}
+
+var bracketedIPv6 = regexp.MustCompile(`\[[^\]]*:`)
+
+// machineList parses one or more machines, and expands Slurm's ranges among them.
+func machineList(v cty.Value) (machines []string, err error) {
+	entries, err := hcleval.OneOrMore(hcleval.NonEmptyText)(v)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		names := []string{entry}
+		if !bracketedIPv6.MatchString(entry) {
+			if names, err = hostlist.Expand(entry); err != nil {
+				return nil, err
+			}
+		}
+		if machines = append(machines, names...); len(machines) > hostlist.MaxNames {
+			return nil, hostlist.ErrTooMany
+		}
+	}
+	for _, machine := range machines {
+		if _, err := machineName(cty.StringVal(machine)); err != nil {
+			return nil, err
+		}
+	}
+	return machines, nil
 }
