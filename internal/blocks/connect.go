@@ -10,7 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
-// hostLoad is what one traffic puts on one host.
+// hostLoad is what one traffic puts on one NIC of a host.
 type hostLoad struct {
 	ends            int
 	side            *endSettings
@@ -19,7 +19,7 @@ type hostLoad struct {
 
 // connect resolves both ends of every connection.
 func (t *trafficReader) connect(pairs []pair, perPair int) []plan.Connection {
-	loads := map[int]*hostLoad{}
+	nics, loads := t.parent.loader.nics, map[int]*hostLoad{}
 	var hosts []int // in order, so that errors do not vary
 	count := func(host int, side *endSettings) {
 		if loads[host] == nil {
@@ -40,7 +40,7 @@ func (t *trafficReader) connect(pairs []pair, perPair int) []plan.Connection {
 		fromLoad, toLoad := loads[p.from], loads[p.to]
 		key := shares{t.from.QP.SRQDepth / fromLoad.ends, t.to.QP.SRQDepth / toLoad.ends}
 		c, known := resolved[key]
-		c.From.Host, c.To.Host = p.from, p.to
+		c.From.Host, c.From.Rail, c.To.Host, c.To.Rail = nics[p.from].Host, nics[p.from].Rail, nics[p.to].Host, nics[p.to].Rail
 		if !known {
 			from, to := t.from.withWindow(key.from), t.to.withWindow(key.to)
 			c.From.Settings, c.To.Settings = &from, &to
@@ -120,7 +120,7 @@ func (t *trafficReader) sizeReceives(side *endSettings, end plan.End, peer msgr.
 	problem := fmt.Sprintf("recv_depth is %d", qp.RecvDepth)
 	if side.has("srq_depth") {
 		name, scale = "srq_depth", endsOnHost
-		problem = fmt.Sprintf("srq_depth %d gives each of the %d connections on %s a share of %d", qp.SRQDepth, endsOnHost, t.parent.loader.plan.Hosts[end.Host].Name, qp.RecvDepth)
+		problem = fmt.Sprintf("srq_depth %d gives each of the %d connections on %s a share of %d", qp.SRQDepth, endsOnHost, plan.EndName(&t.parent.loader.plan, end), qp.RecvDepth)
 		if rules.PolicyOf(local).UsesWindow && !side.has("window") {
 			enough = max(needed, 3) // the peer's window may grow too
 		}
@@ -166,7 +166,7 @@ func (t *trafficReader) checkCQ(host int, load *hostLoad) {
 	}
 	if polling.CQDepth > 0 && polling.CQDepth < needed {
 		t.parent.unsafef(load.side.placeOf(t.At, "cq_depth"), "CQ too small",
-			"cq_depth %d is below the %d completions that %s can have outstanding, so the CQ can overrun.", polling.CQDepth, needed, t.parent.loader.plan.Hosts[host].Name)
+			"cq_depth %d is below the %d completions that %s can have outstanding, so the CQ can overrun.", polling.CQDepth, needed, t.parent.loader.nicName(host))
 	}
 }
 
@@ -177,7 +177,7 @@ func (t *trafficReader) checkEndsAgree(pairs []pair) bool {
 	t.mustAgree("Both ends of a connection must agree on it", func(d setting.Description) bool { return d.Agree == setting.OnConnection })
 	if host, found := hostOnBothSides(pairs); found {
 		oneQueuePair := pattern.Unconnected(t.workload.Pattern)
-		why := t.parent.loader.plan.Hosts[host].Name + " is on both sides of this traffic, and its ends share their queues"
+		why := t.parent.loader.nicName(host) + " is on both sides of this traffic, and its ends share their queues"
 		t.mustAgree(why, func(d setting.Description) bool { return oneQueuePair || d.Agree == setting.OnHost })
 	}
 	return t.Failures == before

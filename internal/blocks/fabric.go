@@ -50,30 +50,43 @@ func (r *caseReader) checkPaths(routing topology.Routing) {
 		why += `, and under routing = "up_down" a path never climbs once it has descended`
 	}
 	for _, t := range r.result.Traffic {
-		if i := slices.IndexFunc(t.Connections, func(c plan.Connection) bool { return !l.routes[routing].Reaches(c.From.Host, c.To.Host) }); i >= 0 {
+		if i := slices.IndexFunc(t.Connections, func(c plan.Connection) bool {
+			return !l.routes[routing].Reaches(l.graph.Node(c.From.Host, c.From.Rail), l.graph.Node(c.To.Host, c.To.Rail))
+		}); i >= 0 {
 			c := t.Connections[i]
-			r.Errorf(r.At, "Flow with no path", "The traffic %q has no path from %s to %s, since %s.", t.Name, l.hostNames[c.From.Host], l.hostNames[c.To.Host], why)
+			r.Errorf(r.At, "Flow with no path", "The traffic %q has no path from %s to %s, since %s.", t.Name, plan.EndName(&l.plan, c.From), plan.EndName(&l.plan, c.To), why)
 		}
 	}
 }
 
+// faultSite is a link, a switch, a host or one of its rails.
+type faultSite struct {
+	link, switchName string
+	host             int
+	rail             *int
+}
+
 // readSites returns where a fault block acts.
-func (l *loader) readSites(s hcleval.Scope, traits fault.Traits) (sites []topology.Site) {
+func (l *loader) readSites(s hcleval.Scope, traits fault.Traits) (sites []faultSite) {
 	before := s.Failures
-	hosts := setting.FaultHost.GetWith(s, l.hostList)
+	hosts := setting.FaultHost.GetWith(s, l.partyList)
 	links := hcleval.Get(s, setting.FaultLink.Name, namesOf("link", func(v cty.Value, _ string) bool { return v.Type().Equals(hcleval.LinkHandle) }))
 	switches := hcleval.Get(s, setting.FaultSwitch.Name, namesOf("switch", func(v cty.Value, name string) bool {
 		_, known := l.switchIndex[name]
 		return known && v.Type().Equals(hcleval.CountedHandle)
 	}))
-	for _, host := range hosts.Value {
-		sites = append(sites, topology.Site{Host: host})
+	for _, index := range hosts.Value {
+		site := faultSite{host: l.parties[index].host}
+		if l.isRail(index) {
+			site.rail = new(l.nics[l.parties[index].nodes[0]].Rail)
+		}
+		sites = append(sites, site)
 	}
 	for _, name := range links.Value {
-		sites = append(sites, topology.Site{Link: name})
+		sites = append(sites, faultSite{link: name})
 	}
 	for _, name := range switches.Value {
-		sites = append(sites, topology.Site{Switch: name})
+		sites = append(sites, faultSite{switchName: name})
 	}
 	switch onFabric := links.Given() || switches.Given(); {
 	case s.Failures > before || s.Damaged:
@@ -87,6 +100,8 @@ func (l *loader) readSites(s hcleval.Scope, traits fault.Traits) (sites []topolo
 		s.Errorf(s.PlaceOf("host"), "Missing host", `The attribute "host" is required here, unless the fault names a link or a switch.`)
 	case len(sites) == 0:
 		s.Errorf(hosts.Attr.At, "Fault with no host", "The list of hosts is empty.")
+	case !traits.OfOneNIC() && slices.ContainsFunc(hosts.Value, l.isRail):
+		s.Errorf(hosts.Attr.At, "Fault in the wrong place", "A %s fault acts on a whole host, and not on one of its rails.", traits.Kind)
 	case traits.NeedsSwitches && !l.declared:
 		s.Errorf(s.At, "The fault needs switches", "A %s fault acts on the cables of a topology, and the spec has no switch.", traits.Kind)
 	}
@@ -127,12 +142,14 @@ func (r *caseReader) checkFabricFault(s hcleval.Scope, faults []plan.Fault) {
 		if fault.Of(f.Kind).Traits().Target != fault.Link {
 			continue
 		}
-		for _, p := range g.Into(plan.SiteOf(f)) {
-			if other, taken := sites[p.Cable()]; taken && other != plan.SiteOf(f) {
-				r.Errorf(s.At, "The lab cannot apply this fault", "Faults in two places would act on the cable %s, and the vm lab takes only one. Name the links.", g.Cables[p.Cable()].Name)
-				return
+		for _, site := range plan.SitesOf(&r.loader.plan, f) {
+			for _, p := range g.Into(site) {
+				if other, taken := sites[p.Cable()]; taken && other != site {
+					r.Errorf(s.At, "The lab cannot apply this fault", "Faults in two places would act on the cable %s, and the vm lab takes only one. Name the links.", g.Cables[p.Cable()].Name)
+					return
+				}
+				sites[p.Cable()] = site
 			}
-			sites[p.Cable()] = plan.SiteOf(f)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package blocks
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -11,7 +12,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/setting"
 )
 
-// readFault returns one fault for each host, link or switch that the block names.
+// readFault returns one fault for each host, rail, link or switch that the block names.
 func (l *loader) readFault(s hcleval.Scope) (faults []plan.Fault) {
 	kind, err := hcleval.OneOf(fault.Kinds()...)(cty.StringVal(s.Name()))
 	if err != nil {
@@ -36,8 +37,8 @@ func (l *loader) readFault(s hcleval.Scope) (faults []plan.Fault) {
 		s.Errorf(s.PlaceOf("duration"), "Missing "+traits.HealedBy, "A %s fault with a duration needs a %s command to heal it.", kind, traits.HealedBy)
 	}
 	for _, site := range sites {
-		f.Link, f.Switch = site.Link, site.Switch
-		faults = append(faults, plan.Fault{Fault: f, Host: site.Host})
+		f.Link, f.Switch, f.Rail = site.link, site.switchName, site.rail
+		faults = append(faults, plan.Fault{Fault: f, Host: site.host})
 	}
 	return faults
 }
@@ -66,12 +67,27 @@ func (r *caseReader) checkFaultsAreFelt(s hcleval.Scope, faults []plan.Fault) {
 		on, counts := r.describeHost(f.Host)
 		if f.AfterMessages > 0 && on.HasTraffic && !on.HasProgram && !counts {
 			r.Errorf(s.PlaceOf("after_messages"), "No effect", "%s is only the target of one-sided verbs, so it cannot count messages. Use at.", on.Name)
+		} else if why := r.unfeltOnRail(&f); why != "" {
+			r.Errorf(s.At, "No effect", "%s", why)
 		} else if why := fault.Of(f.Kind).Unfelt(on); why != "" {
 			r.Errorf(s.At, "No effect", "%s", why)
 		} else if there := r.programsOn(f.Host); f.Program != "" && !slices.Contains(there, f.Program) {
 			r.Errorf(s.PlaceOf("program"), "Invalid program", "%s has no program %q.%s", on.Name, f.Program, hcleval.Suggest(f.Program, there))
 		}
 	}
+}
+
+// unfeltOnRail says why nothing on the rail that a fault names would feel it, or "" if something would.
+func (r *caseReader) unfeltOnRail(f *plan.Fault) string {
+	behaviour := fault.Of(f.Kind)
+	if f.Rail == nil || behaviour.Traits().Target == fault.Link {
+		return ""
+	}
+	on := fault.Host{Name: plan.SiteName(&r.loader.plan, f)}
+	if r.describeTraffic(&on, func(e plan.End) bool { return e.Host == f.Host && e.Rail == *f.Rail }); !on.HasTraffic {
+		return fmt.Sprintf("A %s fault on a rail reaches only traffic, and %s has none. To reach a program, name the host.", f.Kind, on.Name)
+	}
+	return behaviour.Unfelt(on)
 }
 
 // checkFaultCanStart refuses a fault that waits for a program which will never be ready.
@@ -95,17 +111,23 @@ func (r *caseReader) describeHost(host int) (on fault.Host, counts bool) {
 	on.Name = r.loader.plan.Hosts[host].Name
 	on.HasProgram = len(r.programsOn(host)) > 0
 	on.HasObserved = slices.ContainsFunc(r.result.Programs, func(p plan.Program) bool { return p.Host == host && p.Observe })
+	counts = r.describeTraffic(&on, func(e plan.End) bool { return e.Host == host })
+	return on, counts
+}
+
+// describeTraffic is the part of describeHost that looks at some ends of connections.
+func (r *caseReader) describeTraffic(on *fault.Host, here func(plan.End) bool) (counts bool) {
 	for _, t := range r.result.Traffic {
 		oneSided, answered := t.Pattern.OneSided(), t.Pattern.Answered()
 		for _, c := range t.Connections {
-			if c.From.Host != host && c.To.Host != host {
+			if !here(c.From) && !here(c.To) {
 				continue
 			}
-			sends, receives := c.From.Host == host || t.Bidirectional, c.To.Host == host || t.Bidirectional
+			sends, receives := here(c.From) || t.Bidirectional, here(c.To) || t.Bidirectional
 			on.HasTraffic = true
 			on.Consumes = on.Consumes || !oneSided && (receives || answered)
 			counts = counts || sends || !oneSided
 		}
 	}
-	return on, counts
+	return counts
 }

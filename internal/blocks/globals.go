@@ -51,19 +51,13 @@ func (l *loader) defineGlobals(module *hcleval.Module) {
 			l.hostIndex[name] = len(l.plan.Hosts)
 			l.hostNames = append(l.hostNames, name)
 			l.hostGroups[b.Name()] = append(l.hostGroups[b.Name()], len(l.plan.Hosts))
-			l.plan.Hosts = append(l.plan.Hosts, plan.Host{Name: name, Labels: labelsOf(handle)})
+			host := plan.Host{Name: name, Labels: labelsOf(handle)}
+			plan.SetRails(&host, handle.GetAttr("rail").LengthInt())
+			l.plan.Hosts = append(l.plan.Hosts, host)
 		}
 	}
+	l.indexRails()
 	l.readTopology(module, switches, definitions)
-}
-
-// hostList parses a host, or lists and maps of them, into indexes of Plan.Hosts.
-func (l *loader) hostList(v cty.Value) ([]int, error) {
-	hosts, err := flatten(v, l.hostReference)
-	if host, found := hcleval.FirstRepeat(hosts); found {
-		return nil, fmt.Errorf("the host %s is named twice", l.plan.Hosts[host].Name)
-	}
-	return hosts, err
 }
 
 func (l *loader) hostReference(v cty.Value) (int, error) {

@@ -78,7 +78,7 @@ func (l *loader) readLabs(labs []*hcleval.Block, chosen *hcleval.Block) {
 		labs = append(labs, chosen)
 	}
 	for _, b := range labs {
-		if !l.Spend(len(l.plan.Hosts), b.At) {
+		if !l.Spend(len(l.nics), b.At) {
 			return
 		}
 		s, before := l.In(b, l.globals), l.Failures
@@ -107,49 +107,60 @@ func (l *loader) readLab(s hcleval.Scope, chosen bool) (lab plan.Lab, hosts []pl
 	own.SetDefaults(&lab)
 	own.Read(s, &lab)
 
-	var common plan.Host
-	place := newPlaceReader(kind)
-	place.table.SetDefaults(&common)
-	place.apply(s, &common)
-	for _, host := range l.plan.Hosts {
-		common.Name, common.Labels = host.Name, host.Labels
-		hosts = append(hosts, common)
-	}
-
+	place := newPlaceReader(kind, chosen)
+	hosts = place.applyToAll(s, l.plan.Hosts)
 	for _, p := range l.placesIn(s) {
-		group, _, _ := strings.Cut(p.Name(), "[")
-		members, isGroup := l.hostGroups[p.Name()]
-		if host, isHost := l.hostIndex[p.Name()]; isHost {
+		group, _, _ := strings.Cut(p.hosts, "[")
+		members, isGroup := l.hostGroups[p.hosts]
+		if host, isHost := l.hostIndex[p.hosts]; isHost {
 			members = []int{host}
 		} else if chosen && !isGroup && !l.unsoundHosts[group] {
 			names := slices.Concat(hcleval.SortedKeys(l.hostGroups), hcleval.SortedKeys(l.hostIndex))
 			slices.Sort(names)
-			s.Errorf(p.At, "Unknown host", "There is no host %q.%s", p.Name(), hcleval.Suggest(p.Name(), slices.Compact(names)))
+			s.Errorf(p.At, "Unknown host", "There is no host %q.%s", p.hosts, hcleval.Suggest(p.hosts, slices.Compact(names)))
 			chosen = l.Spend(len(names), p.At) // the suggestion is slow
 		}
 		for _, host := range members {
-			place.apply(withCountIndex(p, host-l.hostGroups[group][0]), &hosts[host])
+			place.applyToRails(withCountIndex(p.Scope, host-l.hostGroups[group][0]), &hosts[host], p.rail)
 		}
+	}
+	for i := range hosts {
+		place.settleRails(s, &hosts[i])
 	}
 	return lab, hosts
 }
 
+// placeBlock is a place, with what its label names.
+type placeBlock struct {
+	hcleval.Scope
+	hosts string // one host, or a host block
+	rail  int    // or allRails
+}
+
 // placesIn lists a lab's places so that each refines those before it: first those for all
 // of a block's hosts, then the instances of each for_each, and then those for one host.
-func (l *loader) placesIn(lab hcleval.Scope) []hcleval.Scope {
-	var groups, keyed, singles []hcleval.Scope
+// Within each of these, a place for a rail follows those for whole hosts.
+func (l *loader) placesIn(lab hcleval.Scope) []placeBlock {
+	var groups, keyed, singles []placeBlock
 	for _, p := range lab.Nested("place") {
-		switch _, isGroup := l.hostGroups[p.Name()]; {
+		hosts, rail := splitRail(p.Name())
+		switch _, isGroup := l.hostGroups[hosts]; {
 		case p.Attrs[hcleval.ForEach] != nil:
 			instances, _ := p.Instances()
 			for _, instance := range instances {
-				keyed = append(keyed, instance.Scope)
+				keyed = append(keyed, placeBlock{instance.Scope, hosts + "[" + instance.Key + "]", rail})
 			}
 		case isGroup:
-			groups = append(groups, p)
+			groups = append(groups, placeBlock{p, hosts, rail})
 		default:
-			singles = append(singles, p)
+			singles = append(singles, placeBlock{p, hosts, rail})
 		}
 	}
-	return slices.Concat(hcleval.Distinct(l.Evaluator, groups), hcleval.Distinct(l.Evaluator, keyed), hcleval.Distinct(l.Evaluator, singles))
+	var all []placeBlock
+	for _, places := range [][]placeBlock{groups, keyed, singles} {
+		places = hcleval.Distinct(l.Evaluator, places)
+		slices.SortStableFunc(places, func(a, b placeBlock) int { return a.rail - b.rail })
+		all = append(all, places...)
+	}
+	return all
 }

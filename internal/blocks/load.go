@@ -4,6 +4,7 @@
 //
 //	globals.go              host and profile, and the names that every expression can read
 //	nodes.go                count, for_each and labels of hosts and switches
+//	rails.go, railplace.go  a host's NICs: how they are named, paired and placed
 //	topology.go, fabric.go  switch and link; a scenario's fabric, and its faults on them
 //	lab.go, place.go        lab and place
 //	scenario.go, matrix.go  a scenario and its cases; target.go selects among them
@@ -49,6 +50,7 @@ type loader struct {
 	profiles     map[string]*hcleval.Block
 	figures      *hcleval.Shape
 	cabling
+	railing
 
 	// Running totals, for the limits.
 	hosts, cases, traffic, flows int

@@ -80,7 +80,7 @@ func withCountIndex(s hcleval.Scope, index int) hcleval.Scope {
 func nodeHandle(s hcleval.Scope, name string, index int, key cty.Value) cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{
 		"name": cty.StringVal(name), "index": cty.NumberIntVal(int64(index)), "key": key,
-		"labels": hcleval.Get(s, "labels", labelMap).Or(cty.MapValEmpty(cty.String)),
+		"labels": hcleval.Get(s, "labels", labelMap).Or(cty.MapValEmpty(cty.String)), "rail": railHandles(s, name),
 	})
 }
 

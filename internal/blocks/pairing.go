@@ -18,13 +18,13 @@ type wiring struct {
 	connections int
 }
 
-// pair is two indexes of Plan.Hosts.
+// pair is two parties, or two nodes.
 type pair struct{ from, to int }
 
 func (l *loader) readWiring(s hcleval.Scope) wiring {
 	w := wiring{
-		from:        setting.From.GetWith(s, l.hostList).Value,
-		to:          setting.To.GetWith(s, l.hostList).Value,
+		from:        setting.From.GetWith(s, l.partyList).Value,
+		to:          setting.To.GetWith(s, l.partyList).Value,
 		pairing:     setting.Pairs.Get(s).Value,
 		connections: setting.Connections.Get(s).Value,
 	}
@@ -38,7 +38,7 @@ func (l *loader) readOffset(s hcleval.Scope, w *wiring) {
 	}
 }
 
-// pairs lists the pairs of hosts to connect. It reports why if there are none.
+// pairs lists the pairs of NICs to connect. It reports why if there are none.
 func (t *trafficReader) pairs(w wiring) []pair {
 	var pairs []pair
 	switch {
@@ -55,11 +55,14 @@ func (t *trafficReader) pairs(w wiring) []pair {
 	default:
 		pairs = oneToOne(w, t.parent.result.Scenario+"\x00"+t.Name())
 		if i := slices.IndexFunc(pairs, pair.isLoop); i >= 0 {
-			t.Errorf(t.PlaceOf("pairing"), "Flow from a host to itself", "%s pairs %s with itself.", w.pairing, t.parent.loader.plan.Hosts[pairs[i].from].Name)
+			t.Errorf(t.PlaceOf("pairing"), "Flow from a host to itself", "%s pairs %s with itself.", w.pairing, t.parent.loader.parties[pairs[i].from].name)
 			return nil
 		}
 	}
-	if len(pairs) == 0 {
+	before := t.Failures
+	if pairs = t.overRails(pairs, w.pairing); t.Failures > before {
+		return nil
+	} else if len(pairs) == 0 {
 		t.Errorf(t.At, "Traffic with no flow", "from and to must name at least two different hosts, and neither may be empty.")
 		return nil
 	}

@@ -12,20 +12,26 @@ import (
 
 // placeReader reads what one kind of lab says about a host.
 type placeReader struct {
-	kind  plan.LabKind
-	table setting.Table[plan.Host]
-	takes []string // the attributes of the lab and of its places
+	kind   plan.LabKind
+	table  setting.Table[plan.Host]
+	takes  []string // the attributes of the lab and of its places
+	byRail []string // those that take a list, with a value for each rail
+	// chosen says that the hosts run on this lab, which must then fit their rails.
+	chosen  bool
+	ownCPUs map[string]bool // by name: the rails whose own place gave them cpus
 }
 
-func newPlaceReader(kind plan.LabKind) *placeReader {
-	r := &placeReader{kind: kind, table: setting.Place.Where(setting.TakenBy(kind))}
+func newPlaceReader(kind plan.LabKind, chosen bool) *placeReader {
+	r := &placeReader{kind: kind, chosen: chosen, ownCPUs: map[string]bool{}, table: setting.Place.Where(setting.TakenBy(kind))}
 	for _, d := range slices.Concat(r.table.Describe(), setting.Lab.Where(setting.TakenBy(kind)).Describe()) {
-		r.takes = append(r.takes, d.Name)
+		if r.takes = append(r.takes, d.Name); d.ByRail {
+			r.byRail = append(r.byRail, d.Name)
+		}
 	}
 	return r
 }
 
-// apply overrides a host with what a lab or place block says.
+// apply overrides a host or a rail with what a lab or place block says.
 func (r *placeReader) apply(s hcleval.Scope, h *plan.Host) {
 	for name, attr := range s.Attrs {
 		if !slices.Contains(r.takes, name) {
@@ -36,6 +42,11 @@ func (r *placeReader) apply(s hcleval.Scope, h *plan.Host) {
 		setting.Machine.GetWith(s, setting.NodeName) // stricter than for ssh
 	}
 	given := r.table.Read(s, h)
+	if device, port := setting.SplitDevice(h.Placement.Device); port != 0 && given["port"] != nil {
+		if h.Placement.Device = device; given["device"] != nil {
+			s.Errorf(given["port"].At, "Two ports", "device names a port already. Give only one of them.")
+		}
+	}
 	switch binary, path := given["agent_binary"], given["agent_path"]; {
 	case binary != nil && path != nil:
 		s.Errorf(path.At, "Two agents", "agent_binary is shipped, and agent_path is there already. Give one of them.")
@@ -67,7 +78,11 @@ func requireLaunch(s hcleval.Scope, kind plan.LabKind, hosts []plan.Host) {
 // checkLaunches reports the first host whose attributes contradict each other, or another host's.
 func checkLaunches(s hcleval.Scope, hosts []plan.Host) {
 	netdevs := map[string]string{} // by device
-	for _, h := range hosts {
+	var rails []plan.Host
+	for i := range hosts {
+		rails = append(rails, plan.Rails(&hosts[i])...)
+	}
+	for _, h := range rails {
 		l, device := &h.Launch, h.Placement.Device
 		if agentarg.Ends(l.Command) && l.AgentBinary+l.AgentPath+l.CacheDir != "" {
 			s.Errorf(s.At, "No effect", "The command of %s starts the agent itself, so %s have no effect.", h.Name, hcleval.QuoteAll([]string{"agent_binary", "agent_path", "cache_dir"}))

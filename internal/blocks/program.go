@@ -65,12 +65,15 @@ func programsAmong(names []string) hcleval.Parser[[]int] {
 }
 
 func (l *loader) oneHost(v cty.Value) (int, error) {
-	hosts, err := l.hostList(v)
+	hosts, err := l.partyList(v)
 	if err != nil {
 		return 0, err
 	}
 	if len(hosts) != 1 {
 		return 0, fmt.Errorf("a program runs on one host, and this is %d. Pick one with an index, or repeat the program with a dynamic block", len(hosts))
+	}
+	if l.isRail(hosts[0]) {
+		return 0, fmt.Errorf("a program runs on a host, and %s is a rail. Its command can read the rail's device, port, gid_index and address", l.parties[hosts[0]].name)
 	}
 	return hosts[0], nil
 }

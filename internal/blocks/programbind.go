@@ -86,26 +86,39 @@ func withPlaceholders(v cty.Value) cty.Value {
 	return cty.StringVal(plan.KnownLater)
 }
 
-// withEndpoints gives more members to every host that an attribute can reach, be
+// withEndpoints gives more members to every host and rail that an attribute can reach, be
 // it through host, a local, the matrix or an iterator.
 func withEndpoints(ctx *hcl.EvalContext, attr *hcleval.Attribute, endpoint func(host string) map[string]cty.Value) *hcl.EvalContext {
-	extend := func(_ cty.Path, v cty.Value) (cty.Value, error) {
-		name, isHandle := hcleval.HandleName(v)
-		if !isHandle || !v.Type().Equals(hcleval.CountedHandle) {
-			return v, nil
-		}
-		members := v.AsValueMap()
-		maps.Copy(members, endpoint(name))
-		return cty.ObjectVal(members), nil
-	}
 	roots := map[string]cty.Value{}
 	for _, path := range attr.Expr.Variables() {
 		if _, done := roots[path.RootName()]; done {
 			continue
 		}
 		if root, diags := path[:1].TraverseAbs(ctx); !diags.HasErrors() {
-			roots[path.RootName()], _ = cty.Transform(root, extend) // extend never fails
+			roots[path.RootName()], _ = cty.TransformWithTransformer(root, extender(endpoint)) // it never fails
 		}
 	}
 	return hcleval.WithNames(ctx, roots)
 }
+
+// extender gives the members of an endpoint, by the name of a host or a rail.
+type extender func(name string) map[string]cty.Value
+
+// Enter comes to a host before its rails, while its type still shows what it is.
+func (e extender) Enter(_ cty.Path, v cty.Value) (cty.Value, error) {
+	name, isHandle := hcleval.HandleName(v)
+	if !isHandle || !v.Type().Equals(hcleval.CountedHandle) && !v.Type().Equals(hcleval.RailHandle) {
+		return v, nil
+	}
+	members := e(name)
+	maps.Copy(members, v.AsValueMap())
+	if rails, has := members["rail"]; has && rails.IsKnown() && !rails.IsNull() && rails.LengthInt() == 0 {
+		// A switch must keep the type of the hosts that it shares a list with.
+		types := cty.ObjectVal(e(name)).Type().AttributeTypes()
+		maps.Copy(types, hcleval.RailHandle.AttributeTypes())
+		members["rail"] = cty.ListValEmpty(cty.Object(types))
+	}
+	return cty.ObjectVal(members), nil
+}
+
+func (extender) Exit(_ cty.Path, v cty.Value) (cty.Value, error) { return v, nil }

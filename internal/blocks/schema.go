@@ -10,7 +10,7 @@ var nameLabel = []string{"name"}
 var fileSchema = &hcleval.Schema{Blocks: []*hcleval.Schema{
 	hcleval.VariableSchema,
 	hcleval.LocalsSchema,
-	{Kind: "host", Labels: nameLabel, Optional: []string{"count", hcleval.ForEach, "labels"}},
+	{Kind: "host", Labels: nameLabel, Optional: []string{"count", hcleval.ForEach, "labels", "rails"}},
 	{Kind: "switch", Labels: nameLabel, Optional: []string{"count", hcleval.ForEach}},
 	setting.Link.Schema(hcleval.Schema{Labels: nameLabel, Optional: []string{hcleval.ForEach}}),
 	{Kind: "profile", Labels: nameLabel, Blocks: endSchemas()},

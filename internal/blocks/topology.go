@@ -29,7 +29,12 @@ func (l *loader) readTopology(module *hcleval.Module, switches []*hcleval.Block,
 	if l.declared = len(switches)+len(links) > 0; !l.declared {
 		return
 	}
-	g := &topology.Graph{Nodes: slices.Clone(l.hostNames), Hosts: len(l.hostNames)}
+	g := &topology.Graph{Hosts: len(l.nics)}
+	for node, nic := range l.nics {
+		if g.Nodes = append(g.Nodes, l.nicName(node)); nic.Rail == 0 {
+			g.FirstNIC = append(g.FirstNIC, node)
+		}
+	}
 	l.switchIndex, l.routes = map[string]int{}, map[topology.Routing]*topology.Routes{}
 	for _, b := range switches {
 		if _, taken := l.hostGroups[b.Name()]; taken {
@@ -61,6 +66,12 @@ func (l *loader) checkGraph(g *topology.Graph, at hcl.Range) bool {
 	case g.Hosts == 0:
 		l.Errorf(at, "Switches with no host", "A topology needs hosts.")
 	default:
+		for node, exits := range g.Exits()[:g.Hosts] {
+			if len(exits) == 0 && plan.RailCount(&l.plan.Hosts[l.nics[node].Host]) > 1 {
+				l.Errorf(at, "The topology is not connected", "No link has a cable for %s. Each rail needs one.", g.Nodes[node])
+				return false
+			}
+		}
 		island := g.Island()
 		if len(island) == 0 {
 			return true
@@ -161,17 +172,19 @@ func cablePairs(s hcleval.Scope, w wiring, room int) (pairs []pair) {
 	return pairs
 }
 
-// nodeList parses hosts and switches into indexes of the graph's nodes.
+// nodeList parses hosts, rails and switches into indexes of the graph's nodes. A host gives each of its rails.
 func (l *loader) nodeList(v cty.Value) ([]int, error) {
-	return flatten(v, func(v cty.Value) (int, error) {
-		name, _ := hcleval.HandleName(v)
-		for _, index := range []map[string]int{l.hostIndex, l.switchIndex} {
-			if node, ok := index[name]; ok && v.Type().Equals(hcleval.CountedHandle) {
-				return node, nil
-			}
+	nodes, err := flatten(v, func(v cty.Value) ([]int, error) {
+		if index, err := l.partyReference(v); err == nil {
+			return l.parties[index].nodes, nil
 		}
-		return 0, hcleval.Expected("a reference such as host.NAME or switch.NAME, with no quotes", v)
+		name, _ := hcleval.HandleName(v)
+		if node, ok := l.switchIndex[name]; ok && v.Type().Equals(hcleval.CountedHandle) {
+			return []int{node}, nil
+		}
+		return nil, hcleval.Expected("a reference such as host.NAME or switch.NAME, with no quotes", v)
 	})
+	return slices.Concat(nodes...), err
 }
 
 // flatten parses one value, or lists and maps of them to any depth.
@@ -206,8 +219,8 @@ func (l *loader) fitLab(lab *hcleval.Block) {
 			l.refuseIdealLinks(lab)
 		}
 		l.plan.Lab.Latency = g.Span()
-		for i := range l.plan.Hosts {
-			h := &l.plan.Hosts[i]
+		for i, nic := range l.nics {
+			h := plan.Rail(&l.plan.Hosts[nic.Host], nic.Rail)
 			h.Bandwidth = 0
 			for _, p := range exits[i] {
 				h.Bandwidth += g.Cables[p.Cable()].Bandwidth
@@ -215,7 +228,7 @@ func (l *loader) fitLab(lab *hcleval.Block) {
 		}
 	case plan.LabVM:
 		if host := slices.IndexFunc(exits[:g.Hosts], func(ports []topology.Port) bool { return len(ports) > 1 }); host >= 0 {
-			l.Errorf(hcleval.Nowhere, "The lab cannot build this topology", "A host of the vm lab has one cable, and %s has %d.", g.Nodes[host], len(exits[host]))
+			l.Errorf(hcleval.Nowhere, "The lab cannot build this topology", "A host of the vm lab has one cable for each rail, and %s has %d.", g.Nodes[host], len(exits[host]))
 		}
 		if switches := len(g.Nodes) - g.Hosts; switches > plan.MaxGuestSwitches || len(g.Cables) > plan.MaxGuestCables {
 			l.Errorf(hcleval.Nowhere, "The lab cannot build this topology", "The vm lab takes at most %d switches and %d cables, and the spec has %d and %d.",

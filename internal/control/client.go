@@ -183,8 +183,8 @@ func (c *Client) Survey(ctx context.Context) ([]verbs.Port, error) {
 }
 
 // Check implements Agent.
-func (c *Client) Check(ctx context.Context) (Health, error) {
-	return call[Health](ctx, c, "Check", nothing{})
+func (c *Client) Check(ctx context.Context, rail int) (Health, error) {
+	return call[Health](ctx, c, "Check", rail)
 }
 
 // Ship implements Agent.

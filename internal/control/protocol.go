@@ -24,12 +24,12 @@ var ErrLost = errors.New("the agent was lost")
 // methods from Prepare to Release in order, each on every host before the next.
 // Release may come at any point. Times are on the host's own clock.
 type Agent interface {
-	// Open opens the device.
+	// Open opens the device of one rail. It is called for each, in order.
 	Open(context.Context, Setup) (verbs.Info, error)
 	// Survey lists the host's ports. It works even if Open failed.
 	Survey(context.Context) ([]verbs.Port, error)
-	// Check may be called at any time after Open.
-	Check(context.Context) (Health, error)
+	// Check may be called for a rail at any time after its Open.
+	Check(ctx context.Context, rail int) (Health, error)
 	// Prepare allocates what a job needs and posts its receives.
 	Prepare(context.Context, Job) (Offers, error)
 	// Ship adds to a program's working directory.
@@ -63,15 +63,18 @@ type Agent interface {
 	Trace(context.Context) ([]byte, error)
 }
 
-// Setup is what a host keeps for a whole run.
+// Setup is what a host keeps of one of its rails, for a whole run.
 type Setup struct {
-	Host      string
-	Placement Placement
+	Host string
+	// Rail is one of the host's Rails, and NIC its name. That is the host's if it has only one.
+	Rail, Rails int
+	NIC         string
+	Placement   Placement
 	// Turn picks the device if Placement names none: they are dealt in turn.
 	Turn int
 	// BridgePort is the interface that link faults go on, where there is one.
 	BridgePort string
-	// Topology is set where routers stand in place of that bridge. The host is its node Turn.
+	// Topology is set where routers stand in place of that bridge. The NIC is its node Turn.
 	Topology *topology.Graph
 	Trace    bool
 	Wrapper  string // a name given to agent.RegisterWrapper, or empty
@@ -98,14 +101,20 @@ type Sample struct {
 	LastMoved time.Duration
 	// Programs has those that were launched, by name.
 	Programs map[string]program.Sample `json:",omitempty"`
-	// Events are the device's asynchronous events since Arm, the first few.
-	Events []verbs.Event
+	// Events are the devices' asynchronous events since Arm, the first few.
+	Events []Event
 
 	Faults []fault.Record
 	// Excused is the time spent under faults that heal by themselves.
 	Excused time.Duration
 	// LongestPause is the longest that the agent's process did not run.
 	LongestPause time.Duration
+}
+
+// Event is one that a rail's device raised.
+type Event struct {
+	verbs.Event
+	Rail int
 }
 
 // Trouble is what went wrong in one traffic. Its At counts from the start.
@@ -118,7 +127,7 @@ type Trouble struct {
 type Report struct {
 	Sample   Sample
 	Traffic  []traffic.Report
-	Counters verbs.Counters               // changes since Arm
+	Counters []verbs.Counters             // by rail: changes since Arm
 	Outputs  map[string]string            // by program
 	Ledgers  map[string]*observe.Snapshot `json:",omitempty"` // likewise, of those that are observed
 }
@@ -126,5 +135,5 @@ type Report struct {
 // Inspection is what a host's observed programs have done so far.
 type Inspection struct {
 	Ledgers  map[string]*observe.Snapshot // by program
-	Counters verbs.Counters               // the device's own totals
+	Counters verbs.Counters               // the devices' own totals, added up
 }

@@ -69,7 +69,7 @@ func (s *server) serve(conn *pipes) {
 		method(s, "Arm", command(h.Arm)),
 		method(s, "Start", order(h.Start)),
 		method(s, "Survey", query(h.Survey)),
-		method(s, "Check", query(h.Check)),
+		method(s, "Check", h.Check),
 		method(s, "Ship", order(h.Ship)),
 		method(s, "Launch", order(h.Launch)),
 		method(s, "Cue", order(h.Cue)),

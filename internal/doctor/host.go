@@ -33,7 +33,7 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 			return startErrs[i]
 		}
 		if d.Hosts[i].Ports, err = hosts[i].Survey(callCtx); err == nil {
-			state[i], err = hosts[i].Check(callCtx)
+			state[i], err = hosts[i].Check(callCtx, 0)
 		}
 		if err != nil {
 			d.lab.Discard(i)

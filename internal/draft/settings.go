@@ -21,7 +21,7 @@ func caseSettings(p *plan.Plan, c *plan.Case) *result.Settings {
 	}
 	for _, f := range c.Faults {
 		saved := setting.Save[result.FaultSettings](setting.Fault, &f.Fault)
-		saved.Kind, saved.Host = string(f.Kind), p.Hosts[f.Host].Name
+		saved.Kind, saved.Host = string(f.Kind), plan.SiteName(p, &f)
 		if fault.OnFabric(&f.Fault) {
 			saved.Host, saved.Link, saved.Switch = "", f.Link, f.Switch
 		}
@@ -33,7 +33,9 @@ func caseSettings(p *plan.Plan, c *plan.Case) *result.Settings {
 	if p.Lab.Kind == plan.LabSim {
 		s.Latency, s.Bandwidth = p.Lab.Latency.String(), map[string]float64{}
 		for i := range p.Hosts {
-			s.Bandwidth[p.Hosts[i].Name] = p.Hosts[i].Bandwidth
+			for _, rail := range plan.Rails(&p.Hosts[i]) {
+				s.Bandwidth[rail.Name] = rail.Bandwidth
+			}
 		}
 	}
 	return s
@@ -44,7 +46,7 @@ func trafficSettings(p *plan.Plan, t *plan.Traffic) *result.TrafficSettings {
 	var from, to []plan.End
 	for _, c := range t.Connections {
 		from, to = append(from, c.From), append(to, c.To)
-		if c.From.Host == from[0].Host && c.To.Host == to[0].Host {
+		if plan.NICOf(c.From) == plan.NICOf(from[0]) && plan.NICOf(c.To) == plan.NICOf(to[0]) {
 			s.Connections++
 		}
 	}
@@ -61,7 +63,7 @@ func groupEnds(p *plan.Plan, ends []plan.End) (groups []result.EndSettings) {
 			at, groups = len(groups), append(groups, endSettings(end.Settings))
 			index[*end.Settings] = at
 		}
-		if host := p.Hosts[end.Host].Name; !slices.Contains(groups[at].Hosts, host) {
+		if host := plan.EndName(p, end); !slices.Contains(groups[at].Hosts, host) {
 			groups[at].Hosts = append(groups[at].Hosts, host)
 		}
 	}

@@ -21,7 +21,7 @@ import (
 // Run is all that the controller learnt in one run of a case.
 type Run struct {
 	*layout.Layout
-	Devices   []verbs.Info          // by host
+	Devices   [][]verbs.Info        // by host, then by rail
 	Connected [][]control.Connected // by host, then by its job's traffic
 	Lost      []*result.Failure     // by host; nil while its agent lives
 	Reports   []*control.Report     // by host; nil where the agent was lost
@@ -104,12 +104,13 @@ func (r *Run) FaultRecord(ref layout.FaultRef) fault.Record {
 	return fault.Record{}
 }
 
-// ProgramAddress is the address of a host that leads to the first other host with a program.
-func (r *Run) ProgramAddress(host int) verbs.Address {
-	device := r.Devices[host]
+// ProgramAddress is the address of a NIC that leads to the first other host with a program: to
+// the same rail there, if it has one.
+func (r *Run) ProgramAddress(nic plan.NIC) verbs.Address {
+	device := r.Devices[nic.Host][nic.Rail]
 	for i := range r.Case.Programs {
-		if peer := r.Case.Programs[i].Host; peer != host {
-			if local, _, err := verbs.ChooseRoute(device, r.Devices[peer]); err == nil {
+		if peer := r.Case.Programs[i].Host; peer != nic.Host {
+			if local, _, err := verbs.ChooseRoute(device, r.Devices[peer][nic.Rail%len(r.Devices[peer])]); err == nil {
 				return local
 			}
 		}

@@ -13,8 +13,8 @@ func (r *Run) Modelled() bool { return r.Fabric != nil && r.Fabric.Path != nil }
 
 // PathOf is the ports that a flow's packets cross, and their priority. The run must be Modelled.
 func (r *Run) PathOf(f layout.Flow) (path []topology.Port, priority uint8) {
-	route := &r.Connection(f.From).Path.Route
-	key := network.Key{From: f.From.Host, To: f.To.Host, TrafficClass: route.TrafficClass, Label: route.FlowLabel}
+	g, route := plan.Topology(r.Plan), &r.Connection(f.From).Path.Route
+	key := network.Key{From: g.Node(f.From.Host, f.From.Rail), To: g.Node(f.To.Host, f.To.Rail), TrafficClass: route.TrafficClass, Label: route.FlowLabel}
 	if !pattern.Unconnected(r.Part(f.From).Pattern) {
 		peerOf := func(e layout.EndRef) uint32 { return r.Connected[e.Host][e.Part].QPs[e.Connection].Path.PeerQP }
 		key.FromQueue, key.ToQueue = peerOf(f.To), peerOf(f.From)
@@ -22,5 +22,5 @@ func (r *Run) PathOf(f layout.Flow) (path []topology.Port, priority uint8) {
 	return r.Fabric.Path(key), network.PriorityOf(key.TrafficClass)
 }
 
-// FaultSite names the host, the link or the switch that one of the case's faults is on.
+// FaultSite names the host, the rail, the link or the switch that one of the case's faults is on.
 func (r *Run) FaultSite(fault int) string { return plan.SiteName(r.Plan, &r.Case.Faults[fault]) }

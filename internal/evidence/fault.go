@@ -5,6 +5,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/program"
 )
 
@@ -39,7 +40,7 @@ func (r *Run) WatchFaults(before, after Samples) {
 			target = fault.Anything
 		}
 		watched.Unready, watched.MetWork = nil, slices.ContainsFunc(slices.Concat(r.Flows...), func(f layout.Flow) bool {
-			return r.reachesFlow(target, ref.Host, f) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
+			return r.reachesFlow(target, &r.Case.Faults[i], f) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
 		})
 		for j := range r.Programs {
 			switch p := &r.Programs[j]; {
@@ -55,8 +56,9 @@ func (r *Run) WatchFaults(before, after Samples) {
 
 // reachesFlow knows that the target of one-sided verbs has no completions and consumes
 // nothing, and that a sender consumes only answers.
-func (r *Run) reachesFlow(target fault.Target, host int, f layout.Flow) bool {
-	sends, receives, oneSided := f.From.Host == host, f.To.Host == host, r.Part(f.From).Pattern.OneSided()
+func (r *Run) reachesFlow(target fault.Target, on *plan.Fault, f layout.Flow) bool {
+	reaches := func(e layout.EndRef) bool { return e.Host == on.Host && fault.OnRail(&on.Fault, e.Rail) }
+	sends, receives, oneSided := reaches(f.From), reaches(f.To), r.Part(f.From).Pattern.OneSided()
 	switch target {
 	case fault.Anything:
 		return true

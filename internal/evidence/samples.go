@@ -41,6 +41,6 @@ func (s Samples) Troubled() bool {
 }
 
 // Overran reports whether a device has said that a CQ overflowed.
-func Overran(events []verbs.Event) bool {
-	return slices.ContainsFunc(events, func(e verbs.Event) bool { return e.Kind == verbs.EventCQError })
+func Overran(events []control.Event) bool {
+	return slices.ContainsFunc(events, func(e control.Event) bool { return e.Kind == verbs.EventCQError })
 }

@@ -128,7 +128,7 @@ func (a *audit) conserves(f layout.Flow, sender, receiver *msgr.Ledger) bool {
 	}
 	a.at, a.breach = f, &result.Failure{Cause: cause, AtNS: int64(a.trial.Elapsed()), Message: fmt.Sprintf(
 		"%s → %s does not conserve its window of %d: the sender holds %d and the receiver owes %d. %s",
-		a.Name(f.From.Host), a.Name(f.To.Host), receiver.Credits.Window, sender.Credits.Held, receiver.Credits.Owed, diagnose.Imbalance(missing))}
+		a.EndName(f.From), a.EndName(f.To), receiver.Credits.Window, sender.Credits.Held, receiver.Credits.Owed, diagnose.Imbalance(missing))}
 	for _, h := range a.hosts {
 		_ = h.Stop(context.Background()) // Gather stops them again, and reports any error
 	}

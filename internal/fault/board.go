@@ -32,8 +32,9 @@ type Board struct {
 	changed func() // tells the pollers and the programs
 
 	// What the pollers read without the lock.
-	effects    atomic.Pointer[Effects]
-	nextChange atomic.Int64 // a time
+	effects    atomic.Pointer[Effects]   // of the faults on the whole host
+	onRail     []atomic.Pointer[Effects] // of those, and of the faults on each rail
+	nextChange atomic.Int64              // a time
 	deliveries atomic.Int64
 	watchFrom  atomic.Int64 // the count of deliveries from which one matters
 
@@ -46,6 +47,7 @@ type Board struct {
 
 type state struct {
 	Fault
+	places  []Place
 	record  Record
 	active  bool
 	began   time.Duration
@@ -60,38 +62,41 @@ type state struct {
 }
 
 // NewBoard is nil if there are no faults. It calls changed when their effects or times change.
-func NewBoard(faults []Fault, m Machine, changed func()) *Board {
+func NewBoard(faults []Fault, rails int, m Machine, changed func()) *Board {
 	if len(faults) == 0 {
 		return nil
 	}
-	b := &Board{machine: m, changed: changed, start: msgr.Never, tallies: newTallies(faults)}
+	b := &Board{machine: m, changed: changed, start: msgr.Never, onRail: make([]atomic.Pointer[Effects], rails)}
 	for _, f := range faults {
 		b.faults = append(b.faults, state{
-			Fault: f, fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never,
+			Fault: f, places: placesOf(&f, rails), fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never,
 			waiting: f.AfterMessages > 0 && len(f.After) == 0, dueAt: f.AfterMessages,
 		})
 	}
+	b.tallies = newTallies(b.faults)
 	// A link's first impairment stops it for a moment, and rxe breaks a queue pair that
 	// sends just then. So it gets an empty one now, while nothing is sent.
 	for _, t := range b.tallies {
-		if slices.ContainsFunc(faults, func(f Fault) bool { return placeOf(&f) == t.place && effectsOf(&f).Link != Impairment{} }) {
+		if slices.ContainsFunc(b.faults, func(f state) bool { return f.impairs(t.place) }) {
 			b.impair(t.place, Impairment{})
 		}
 	}
-	b.effects.Store(new(Effects))
 	b.publish()
 	return b
 }
 
-// PausesReceiver reports whether the application must consume nothing now.
-func (b *Board) PausesReceiver() bool { return b != nil && b.effects.Load().Paused }
+// PausesReceiver reports whether the application must consume nothing from a rail now.
+func (b *Board) PausesReceiver(rail int) bool { return b != nil && b.EffectsOn(rail).Paused }
 
-// Effects are those in force. Each change gives a new pointer.
+// Effects are those in force on the whole host. Each change gives a new pointer.
 func (b *Board) Effects() *Effects { return b.effects.Load() }
 
-// MayBreak reports whether any of the faults breaks queue pairs, now or later.
+// EffectsOn is the same for what runs on one rail.
+func (b *Board) EffectsOn(rail int) *Effects { return b.onRail[rail].Load() }
+
+// MayBreak reports whether any of the faults breaks all the host's queue pairs, now or later.
 func (b *Board) MayBreak() bool {
-	return b != nil && slices.ContainsFunc(b.faults, func(f state) bool { return effectsOf(&f.Fault).Broken })
+	return b != nil && slices.ContainsFunc(b.faults, func(f state) bool { return f.Rail == nil && effectsOf(&f.Fault).Broken })
 }
 
 // effectsOf gives those of a fault that is in force alone.
@@ -261,7 +266,6 @@ func (f *state) fail(err error) {
 }
 
 func (b *Board) publish() {
-	var effects Effects
 	nextChange, watchFrom := msgr.Never, int64(math.MaxInt64)
 	for i := range b.faults {
 		f := &b.faults[i]
@@ -272,23 +276,35 @@ func (b *Board) publish() {
 		if f.healed != msgr.Never {
 			watchFrom = 0
 		}
-		if f.active && !OnFabric(&f.Fault) {
-			Of(f.Kind).Impose(&f.Fault, &effects)
-		}
 	}
 	b.watchFrom.Store(watchFrom)
 	rescheduled := b.nextChange.Swap(int64(nextChange)) != int64(nextChange)
 
-	before := *b.effects.Load()
 	for i := range b.tallies {
 		b.changeLink(&b.tallies[i])
 	}
-	if effects != before {
-		b.effects.Store(&effects)
+	changed := b.sumUp(&b.effects, func(f *Fault) bool { return !OnFabric(f) && f.Rail == nil })
+	for rail := range b.onRail {
+		changed = b.sumUp(&b.onRail[rail], func(f *Fault) bool { return OnRail(f, rail) }) || changed
 	}
-	if effects != before || rescheduled {
+	if changed || rescheduled {
 		b.changed()
 	}
+}
+
+// sumUp stores the effects of some of the faults in force, if they have changed.
+func (b *Board) sumUp(stored *atomic.Pointer[Effects], counts func(*Fault) bool) (changed bool) {
+	var effects Effects
+	for i := range b.faults {
+		if f := &b.faults[i]; f.active && counts(&f.Fault) {
+			Of(f.Kind).Impose(&f.Fault, &effects)
+		}
+	}
+	if before := stored.Load(); before != nil && *before == effects {
+		return false
+	}
+	stored.Store(&effects)
+	return true
 }
 
 // hasCaused reports whether a fault has fired, and has an effect of some sort.

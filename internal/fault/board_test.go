@@ -12,7 +12,7 @@ func TestAFaultWithAfterCountsFromItsCue(t *testing.T) {
 		{Kind: PauseReceiver, After: after},
 		{Kind: PauseReceiver, After: after, At: time.Second},
 		{Kind: PauseReceiver, After: after, AfterMessages: 3},
-	}, nil, func() {})
+	}, 1, nil, func() {})
 	want := func(when string, fired [3]int) {
 		t.Helper()
 		for i, record := range b.Account(0).Records {
@@ -52,7 +52,7 @@ func (l *recordedLink) Impair(_ Place, link Impairment) error {
 func TestALinkIsReadiedForItsFaultsBeforeAnythingIsSent(t *testing.T) {
 	for kind, want := range map[Kind][]Impairment{LinkDown: {{}}, PauseReceiver: nil} {
 		var link recordedLink
-		NewBoard([]Fault{{Kind: kind, AfterMessages: 5}}, &link, func() {})
+		NewBoard([]Fault{{Kind: kind, AfterMessages: 5}}, 1, &link, func() {})
 		if !slices.Equal(link.impairments, want) {
 			t.Errorf("for %s the link got %v, want %v", kind, link.impairments, want)
 		}

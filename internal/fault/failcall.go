@@ -12,7 +12,7 @@ const FailCall Kind = "fail_call"
 type failCall struct{}
 
 func (failCall) Traits() Traits {
-	return Traits{Kind: FailCall, Target: Queues, Needs: []string{"call"}, Takes: []string{"nth"}, ForGood: true}
+	return Traits{Kind: FailCall, Target: Queues, Needs: []string{"call"}, Takes: []string{"nth"}, ForGood: true, OnlyPrograms: true}
 }
 
 func (failCall) Unfelt(on Host) string {

@@ -12,6 +12,8 @@ type Fault struct {
 	Kind Kind
 	// Link or Switch, if set, names the cable or the switch that it acts on in place of the host.
 	Link, Switch string
+	// Rail, if set, is the only one of the host's NICs that it acts on.
+	Rail *int
 	// It starts At a time after the warm-up or, if AfterMessages is above 0,
 	// once that many have been delivered to or from the host.
 	At            time.Duration
@@ -55,11 +57,17 @@ type Impairment struct {
 	Storm     bool    // the host sends pause frames without end
 }
 
-// Place names a cable or a switch. The zero value is the host's own link.
-type Place struct{ Link, Switch string }
+// Place names a cable or a switch. With neither, it is the link of one of the host's own rails.
+type Place struct {
+	Link, Switch string
+	Rail         int
+}
 
 // OnFabric reports whether a fault is on a link or a switch, and not on its host.
-func OnFabric(f *Fault) bool { return placeOf(f) != Place{} }
+func OnFabric(f *Fault) bool { return f.Link != "" || f.Switch != "" }
+
+// OnRail reports whether a fault is on a rail of its host, alone or with all the others.
+func OnRail(f *Fault, rail int) bool { return !OnFabric(f) && (f.Rail == nil || *f.Rail == rail) }
 
 // ReachesAll reports whether a fault may hold up flows that its host has no part in.
 func ReachesAll(f *Fault) bool {

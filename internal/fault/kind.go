@@ -35,6 +35,8 @@ type Traits struct {
 	ForGood bool
 	// NeedsSwitches says that it acts on the cables of a topology. Pauses says that it is a host's pause frames.
 	NeedsSwitches, Pauses bool
+	// OnlyPrograms says that traffic never feels it, though its target is one that traffic has.
+	OnlyPrograms bool
 }
 
 // Target is what a fault acts on. A lab may have no way to reach it.
@@ -50,6 +52,11 @@ const (
 	Agent
 	Anything // a command may act on any host or link
 )
+
+// OfOneNIC reports whether each rail has a target of its own, so that the fault can name one.
+func (t Traits) OfOneNIC() bool {
+	return !t.OnlyPrograms && slices.Contains([]Target{Application, Queues, Completions, Link}, t.Target)
+}
 
 // Host is what a case puts on the host of a fault.
 type Host struct {

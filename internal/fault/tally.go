@@ -11,22 +11,37 @@ type linkTally struct {
 	failed  bool     // a count could not be read, so none is given
 }
 
-func placeOf(f *Fault) Place { return Place{Link: f.Link, Switch: f.Switch} }
+// placesOf is where a fault acts, on a host with so many rails.
+func placesOf(f *Fault, rails int) (places []Place) {
+	if OnFabric(f) {
+		return []Place{{Link: f.Link, Switch: f.Switch}}
+	}
+	for rail := range rails {
+		if OnRail(f, rail) {
+			places = append(places, Place{Rail: rail})
+		}
+	}
+	return places
+}
 
 // newTallies has one for each place that has a fault.
-func newTallies(faults []Fault) (tallies []linkTally) {
+func newTallies(faults []state) (tallies []linkTally) {
 	seen := map[Place]bool{}
 	for i := range faults {
-		if place := placeOf(&faults[i]); !seen[place] {
-			seen[place], tallies = true, append(tallies, linkTally{place: place})
+		for _, place := range faults[i].places {
+			if !seen[place] {
+				seen[place], tallies = true, append(tallies, linkTally{place: place})
+			}
 		}
 	}
 	return tallies
 }
 
-func (f *state) hasImpaired(place Place) bool {
-	return placeOf(&f.Fault) == place && f.hasCaused(func(e *Effects) bool { return e.Link != Impairment{} })
+func (f *state) impairs(place Place) bool {
+	return slices.Contains(f.places, place) && effectsOf(&f.Fault).Link != Impairment{}
 }
+
+func (f *state) hasImpaired(place Place) bool { return f.record.Fired > 0 && f.impairs(place) }
 
 // changeLink puts a place's faults into effect. Whenever they change, it credits each
 // that was in force with the packets that met an effect of its own sort.

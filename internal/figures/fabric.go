@@ -93,7 +93,7 @@ func pathNames(r *evidence.Run, f layout.Flow) string {
 	}
 	g := plan.Topology(r.Plan)
 	path, _ := r.PathOf(f)
-	names := append(make([]string, 0, len(path)+1), r.Name(f.From.Host))
+	names := append(make([]string, 0, len(path)+1), r.EndName(f.From))
 	for _, p := range path {
 		names = append(names, g.Nodes[g.Far(p)])
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -51,7 +52,7 @@ func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
 }
 
 func hostFigures(r *evidence.Run, host int) *result.Host {
-	report, device := r.Reports[host], r.Devices[host]
+	report, device := r.Reports[host], r.Devices[host][0]
 	if report == nil {
 		return nil
 	}
@@ -61,11 +62,12 @@ func hostFigures(r *evidence.Run, host int) *result.Host {
 		}
 		return &value
 	}
+	total := counters.Total(report.Counters)
 	h := &result.Host{
-		Kernel: report.Sample.Kernel, Device: device.Name, Port: device.Port, Address: r.ProgramAddress(host).String(), Counters: report.Counters,
-		RNREvents:   counted(counters.RNREvents(report.Counters)),
-		Retransmits: counted(counters.Retransmits(report.Counters)),
-		PauseFrames: counted(counters.PauseFrames(report.Counters)),
+		Kernel: report.Sample.Kernel, Device: device.Name, Port: device.Port, Address: r.ProgramAddress(plan.NIC{Host: host}).String(), Counters: total,
+		RNREvents:   counted(counters.RNREvents(total)),
+		Retransmits: counted(counters.Retransmits(total)),
+		PauseFrames: counted(counters.PauseFrames(total)),
 	}
 	if parts := r.Jobs[host].Traffic; len(parts) > 0 {
 		h.Address = parts[0].Connections[0].Path.Local.String()

@@ -1,5 +1,5 @@
 // Package host is the agent on one host. It answers the controller's calls, opens
-// the device, and drives the host's traffic, faults and programs.
+// its devices, and drives the host's traffic, faults and programs.
 //
 // The same host runs on two platforms. A process (process.go) has a thread for each
 // poller, and the simulator (simulated.go) steps them all in virtual time.
@@ -18,22 +18,16 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/program"
-	"github.com/rdmactl/rdmactl/internal/trace"
 	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-// maxEvents bounds the asynchronous events that a case keeps.
-const maxEvents = 64
-
 // host is the Agent behind both a real process and a simulated one.
 type host struct {
 	platform platform
-	setup    control.Setup
-	device   verbs.Device
-	trace    *traceBuffer // nil unless the device is traced
-	run      *caseRun     // nil between cases
+	rails    []rail
+	run      *caseRun // nil between cases
 	// doomed says that the controller has been told of a kill_agent fault. The
 	// agent dies at the next call, so that the result can show that it fired.
 	doomed bool
@@ -47,8 +41,8 @@ type caseRun struct {
 	faults   *fault.Board
 	pollers  []*poller
 	drivers  atomic.Pointer[[]driver] // by poller
-	counters verbs.Counters           // at Arm
-	events   []verbs.Event
+	counters []verbs.Counters         // by rail, at Arm
+	events   []control.Event
 	start    time.Duration
 	stopped  time.Duration // Never until then
 }
@@ -73,28 +67,6 @@ func (r *caseRun) faultsChanged() {
 	r.wake()
 }
 
-func (h *host) Open(_ context.Context, setup control.Setup) (info verbs.Info, err error) {
-	if h.device != nil {
-		return info, errors.New("the device is already open")
-	}
-	wrap, err := lookupWrapper(setup.Wrapper)
-	if err != nil {
-		return info, err
-	}
-	device, err := h.platform.open(setup)
-	if err != nil {
-		return info, err
-	}
-	h.device = wrap(setup.Host, device)
-	if setup.Trace {
-		h.trace = &traceBuffer{host: setup.Host}
-		h.device, h.trace.log = trace.Wrap(h.device, h.platform.now)
-		h.platform.keepDraining(h.trace.drain)
-	}
-	h.setup = setup
-	return h.device.Info(), nil
-}
-
 // current is the case that a call is about.
 func (h *host) current() (*caseRun, error) {
 	if h.doomed {
@@ -109,19 +81,22 @@ func (h *host) current() (*caseRun, error) {
 }
 
 func (h *host) Prepare(_ context.Context, job control.Job) (control.Offers, error) {
-	if h.device == nil || h.run != nil {
+	if len(h.rails) == 0 || h.run != nil {
 		return nil, errors.New("the agent is not ready for a case")
 	}
 	r := &caseRun{job: job, stopped: msgr.Never}
-	r.faults = fault.NewBoard(job.Faults, h.platform, r.faultsChanged)
+	r.faults = fault.NewBoard(job.Faults, len(h.rails), h.platform, r.faultsChanged)
 	h.run = r
 	offers := make(control.Offers, len(job.Traffic))
 	for i := range job.Traffic {
 		t := traffic.NewRun(&r.job.Traffic[i], r.faults)
 		r.traffic = append(r.traffic, t)
-		err := t.Allocate(h.device, job.Seed)
+		device, err := h.deviceOf(t.Rail)
 		if err == nil {
-			offers[i], err = t.Offer(h.device, h.platform.manager(t.Connections[0].Local.QP.Connect), job.Run, job.Seed)
+			err = t.Allocate(device, job.Seed)
+		}
+		if err == nil {
+			offers[i], err = t.Offer(device, h.platform.manager(t.Connections[0].Local.QP.Connect), job.Run, job.Seed)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("traffic %q: %w", t.Name, err)
@@ -154,9 +129,10 @@ func (h *host) Connect(ctx context.Context, offers control.Offers) ([]control.Co
 		}
 	}
 	// The parts of one traffic go at once, since a peer may have parted it otherwise.
+	// On the simulator none waits for a peer, and all belong to one goroutine.
 	var parts sync.WaitGroup
 	for i, t := range r.traffic {
-		if i+1 < len(r.traffic) && r.traffic[i+1].Index == t.Index {
+		if h.isProcess() && i+1 < len(r.traffic) && r.traffic[i+1].Index == t.Index {
 			parts.Go(func() { connect(i) })
 			continue
 		}
@@ -176,27 +152,15 @@ func (h *host) Arm(context.Context) error {
 	}
 	h.takeEvents(r)
 	r.events = nil // they were an earlier case's
-	if r.counters, err = h.device.Counters(); err != nil {
+	if r.counters, err = h.readCounters(); err != nil {
 		return err
 	}
 	h.platform.forgetPauses()
 	r.faults.Arm(r.job.Warmup, h.platform.now())
 
-	cpus := h.setup.Placement.CPUs
-	if len(cpus) == 0 {
-		cpus = []int{anyCPU}
-	}
-	// A host with no traffic still needs a poller, for its faults.
-	cpus = cpus[:min(len(cpus), max(1, len(r.traffic)))]
-	for range cpus {
-		r.pollers = append(r.pollers, &poller{faults: r.faults})
-	}
-	for i, t := range r.traffic {
-		p := r.pollers[i%len(cpus)]
-		p.traffic = append(p.traffic, t)
-	}
-	for i, p := range r.pollers {
-		d, err := h.platform.drive(p, cpus[i])
+	r.pollers = h.dealPollers(r)
+	for _, p := range r.pollers {
+		d, err := h.platform.drive(p)
 		if err != nil {
 			return err
 		}
@@ -233,7 +197,7 @@ func (h *host) Sample(context.Context) (control.Sample, error) {
 	s := control.Sample{Traffic: make([][]traffic.EndSample, len(r.traffic))}
 	for p, d := range r.running() {
 		d.do(func() {
-			for i := p; i < len(r.traffic); i += len(r.pollers) {
+			for _, i := range r.pollers[p].parts {
 				ends, lastMoved := r.traffic[i].Sample(h.platform.now())
 				s.Traffic[i], s.LastMoved = ends, max(s.LastMoved, lastMoved-r.start)
 				if trouble := r.traffic[i].Endpoint.Trouble(); trouble != nil {
@@ -250,18 +214,6 @@ func (h *host) Sample(context.Context) (control.Sample, error) {
 	s.Faults, s.Excused, h.doomed = faults.Records, faults.Excused, faults.Fatal
 	h.platform.describe(&s)
 	return s, nil
-}
-
-func (h *host) takeEvents(r *caseRun) {
-	for {
-		event, ok := h.device.NextEvent()
-		if !ok {
-			return
-		}
-		if len(r.events) < maxEvents || event.Kind == verbs.EventCQError && !slices.Contains(r.events, event) {
-			r.events = append(r.events, event)
-		}
-	}
 }
 
 func (h *host) Stop(context.Context) error {
@@ -295,11 +247,13 @@ func (h *host) Report(ctx context.Context) (report control.Report, err error) {
 		}
 		report.Traffic = append(report.Traffic, part)
 	}
-	if report.Counters, err = h.device.Counters(); err != nil {
+	if report.Counters, err = h.readCounters(); err != nil {
 		return report, err
 	}
-	for name, value := range report.Counters {
-		report.Counters[name] = value - min(value, r.counters[name])
+	for rail, before := range r.counters {
+		for name, value := range report.Counters[rail] {
+			report.Counters[rail][name] = value - min(value, before[name])
+		}
 	}
 	report.Outputs, report.Ledgers = r.programs.Outputs(), r.programs.Ledgers()
 	// A fault that fails to heal belongs in the report too.
@@ -331,19 +285,12 @@ func (h *host) release() error {
 	return errors.Join(errs...)
 }
 
-func (h *host) Trace(context.Context) ([]byte, error) {
-	if h.trace == nil {
-		return nil, nil
-	}
-	return h.trace.take(), nil
-}
-
-// Close frees the case, if there is one, and the device.
+// Close frees the case, if there is one, and the devices.
 func (h *host) Close() error {
 	err := h.release()
-	if h.device != nil {
-		err = errors.Join(err, h.device.Close())
-		h.device = nil
+	for i := range h.rails {
+		err = errors.Join(err, h.rails[i].device.Close())
 	}
+	h.rails = nil
 	return err
 }

@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"net"
 	"net/netip"
@@ -22,14 +21,12 @@ func (h *host) isProcess() bool {
 	return is
 }
 
-func (h *host) Check(context.Context) (control.Health, error) {
-	if h.device == nil {
-		return control.Health{}, errors.New("the device is not open")
+func (h *host) Check(_ context.Context, rail int) (control.Health, error) {
+	device, err := h.deviceOf(rail)
+	if err != nil || !h.isProcess() {
+		return control.Health{}, err
 	}
-	if !h.isProcess() {
-		return control.Health{}, nil
-	}
-	return control.Health{Memlock: memlockLimit(), Network: softRoCENetwork(h.device.Info())}, nil
+	return control.Health{Memlock: memlockLimit(), Network: softRoCENetwork(device.Info())}, nil
 }
 
 func (h *host) Survey(context.Context) ([]verbs.Port, error) {

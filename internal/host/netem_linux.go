@@ -13,14 +13,15 @@ import (
 // with its part of an impairment. Setting one down would not do for a link that is down: that
 // flushes its queue pairs for good.
 func (p *process) eachPort(place fault.Place, link fault.Impairment, visit func(netem.Port, network.Impairment) error) (err error) {
-	g, inward := p.setup.Topology, network.Impairment(link)
-	if p.setup.BridgePort == "" {
+	setup := &p.setups[place.Rail]
+	g, inward := setup.Topology, network.Impairment(link)
+	if setup.BridgePort == "" {
 		return errors.New("this lab has no bridge port to put netem on")
 	}
 	if g == nil {
-		return errors.Join(visit(netem.Port{Name: p.setup.BridgePort}, inward), visit(netem.Port{Name: netem.HostInterface(p.setup.Turn)}, inward.Outward()))
+		return errors.Join(visit(netem.Port{Name: setup.BridgePort}, inward), visit(netem.Port{Name: netem.HostInterface(setup.Turn)}, inward.Outward()))
 	}
-	into := g.Into(siteOf(place, p.setup.Turn))
+	into := g.Into(siteOf(place, setup.Turn))
 	for _, port := range into {
 		if err = errors.Join(err, visit(netem.PortOf(g, port), inward)); !slices.Contains(into, port.Reverse()) {
 			err = errors.Join(err, visit(netem.PortOf(g, port.Reverse()), inward.Outward()))

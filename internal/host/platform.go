@@ -18,8 +18,8 @@ type platform interface {
 	now() time.Duration
 	// manager is the connection manager that stands for the one a spec names.
 	manager(msgr.Manager) msgr.Manager
-	// drive steps a poller until it is stopped, on the given CPU or on anyCPU.
-	drive(p *poller, cpu int) (driver, error)
+	// drive steps a poller until it is stopped.
+	drive(*poller) (driver, error)
 	// describe fills in what a sample says about the process.
 	describe(*control.Sample)
 	// forgetPauses starts the watch for pauses of the process afresh.

@@ -9,9 +9,12 @@ import (
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
-// poller is the traffic that one thread drives.
+// poller is the traffic that one thread drives. It is all on one rail.
 type poller struct {
 	traffic []*traffic.Run
+	parts   []int // where each traffic is in the job
+	rail    int
+	cpu     int // or anyCPU
 	faults  *fault.Board
 	// applied is compared by identity, so that a pause that began and ended
 	// between two steps still wakes the links that it held up.
@@ -24,7 +27,7 @@ func (p *poller) step(now time.Duration) msgr.Wait {
 	wait := msgr.Wait{For: msgr.ForEvent, Until: msgr.Never}
 	if p.faults != nil {
 		wait.Until = p.faults.Tick(now)
-		if p.apply(p.faults.Effects()); p.applied.Dead {
+		if p.apply(p.faults.EffectsOn(p.rail)); p.applied.Dead {
 			return msgr.Wait{For: msgr.ForEvent, Until: msgr.Never}
 		}
 	}

@@ -27,7 +27,7 @@ const (
 // process is the platform of a real agent.
 type process struct {
 	epoch        time.Time
-	setup        control.Setup
+	setups       []control.Setup // by rail
 	longestPause atomic.Int64
 	undoer       keeper.Undoer
 }
@@ -46,7 +46,6 @@ func (p *process) open(setup control.Setup) (verbs.Device, error) {
 		}
 		selector.Device = names[setup.Turn%len(names)]
 	}
-	p.setup = setup
 	device, err := ibv.Open(selector)
 	if err != nil {
 		return nil, err
@@ -54,6 +53,7 @@ func (p *process) open(setup control.Setup) (verbs.Device, error) {
 	if err := claim.Take(device.Info().Name); err != nil {
 		return nil, errors.Join(err, device.Close())
 	}
+	p.setups = append(p.setups, setup)
 	return device, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/program"
 )
 
@@ -42,7 +43,8 @@ func (h *host) Inspect(context.Context) (found control.Inspection, err error) {
 		return found, err
 	}
 	found.Ledgers = set.Ledgers()
-	found.Counters, err = h.device.Counters()
+	byRail, err := h.readCounters()
+	found.Counters = counters.Total(byRail)
 	return found, err
 }
 

@@ -16,9 +16,9 @@ import (
 
 // Simulation says how to run an agent in virtual time.
 type Simulation struct {
-	Fabric *sim.Fabric
-	Device *sim.Device
-	// Network, if set, is the one that the fabric is wired to, and Host is this host's index in it.
+	Fabric  *sim.Fabric
+	Devices []*sim.Device // by rail
+	// Network, if set, is the one that the fabric is wired to, and Host is the node of the first rail in it.
 	Network *network.Network
 	Host    int
 	// MaxPause, if above 0, has the host now and then lose its processor for up
@@ -51,20 +51,24 @@ type simPlatform struct {
 	Simulation
 	pauses  *rand.Rand
 	drivers []*simDriver
-	// afterCalls moves the trace out of its bounded buffer, so that none is lost.
-	afterCalls func()
+	// afterCalls move each trace out of its bounded buffer, so that none is lost.
+	afterCalls []func()
 }
 
-func (p *simPlatform) open(control.Setup) (verbs.Device, error) {
-	p.Device.Watch(func() { p.notify(msgr.ForCompletion) }, func() { p.notify(msgr.ForEvent) })
-	return p.Device, nil
+func (p *simPlatform) open(setup control.Setup) (verbs.Device, error) {
+	rail, device := setup.Rail, p.Devices[setup.Rail]
+	device.Watch(func() { p.notify(rail, msgr.ForCompletion) }, func() { p.notify(rail, msgr.ForEvent) })
+	return device, nil
 }
 
-func (p *simPlatform) keepDraining(drain func()) { p.afterCalls = drain }
+func (p *simPlatform) keepDraining(drain func()) { p.afterCalls = append(p.afterCalls, drain) }
 
-// notify wakes the pollers that would notice.
-func (p *simPlatform) notify(what msgr.Awaited) {
+// notify wakes those of a rail's pollers that would notice.
+func (p *simPlatform) notify(rail int, what msgr.Awaited) {
 	for _, d := range p.drivers {
+		if d.poller.rail != rail {
+			continue
+		}
 		d.raised = d.raised || what == msgr.ForEvent
 		if d.awaits >= what {
 			d.wake()
@@ -77,7 +81,7 @@ func (p *simPlatform) now() time.Duration { return p.Fabric.Now() }
 // manager is always the controller. The runner models the others' delay.
 func (p *simPlatform) manager(msgr.Manager) msgr.Manager { return msgr.ConnectController }
 
-func (p *simPlatform) drive(poller *poller, _ int) (driver, error) {
+func (p *simPlatform) drive(poller *poller) (driver, error) {
 	d := &simDriver{platform: p, poller: poller, due: msgr.Never}
 	d.timer = p.Fabric.NewTimer(d.step)
 	p.drivers = append(p.drivers, d)
@@ -87,18 +91,18 @@ func (p *simPlatform) drive(poller *poller, _ int) (driver, error) {
 
 func (p *simPlatform) Impair(place fault.Place, link fault.Impairment) error {
 	if p.Network != nil {
-		p.Network.Impair(siteOf(place, p.Host), network.Impairment(link))
+		p.Network.Impair(siteOf(place, p.Host+place.Rail), network.Impairment(link))
 		return nil
 	}
-	p.Device.Impair(sim.Impairment{DropRatio: link.DropRatio, Delay: link.Delay})
+	p.Devices[place.Rail].Impair(sim.Impairment{DropRatio: link.DropRatio, Delay: link.Delay})
 	return nil
 }
 
 func (p *simPlatform) Impaired(place fault.Place, link fault.Impairment) (packets uint64, _ error) {
 	if p.Network != nil {
-		return p.Network.Impaired(siteOf(place, p.Host), network.Impairment(link)), nil
+		return p.Network.Impaired(siteOf(place, p.Host+place.Rail), network.Impairment(link)), nil
 	}
-	dropped, delayed := p.Device.Impaired()
+	dropped, delayed := p.Devices[place.Rail].Impaired()
 	if link.DropRatio > 0 {
 		packets += dropped
 	}
@@ -108,9 +112,10 @@ func (p *simPlatform) Impaired(place fault.Place, link fault.Impairment) (packet
 	return packets, nil
 }
 
-func siteOf(place fault.Place, host int) topology.Site {
-	if place == (fault.Place{}) {
-		return topology.Site{Host: host}
+// siteOf takes the node of the place's rail.
+func siteOf(place fault.Place, node int) topology.Site {
+	if place.Link == "" && place.Switch == "" {
+		return topology.Site{Host: node}
 	}
 	return topology.Site{Link: place.Link, Switch: place.Switch}
 }
@@ -153,8 +158,8 @@ func (d *simDriver) step() {
 	if wait.For == msgr.ForEvent && d.raised {
 		wait.Until, d.raised = now, false // as epoll would return at once
 	}
-	if p.afterCalls != nil {
-		p.afterCalls()
+	for _, drain := range p.afterCalls {
+		drain()
 	}
 	if p.AfterStep != nil {
 		p.AfterStep()

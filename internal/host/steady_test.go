@@ -27,7 +27,7 @@ func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*s
 	var agents [2]*Simulated
 	var offers [2]control.Offers
 	for i, device := range devices {
-		agents[i] = Simulate(Simulation{Fabric: fabric, Device: device})
+		agents[i] = Simulate(Simulation{Fabric: fabric, Devices: []*sim.Device{device}})
 		t.Cleanup(func() { check(agents[i].Close()) })
 		info, err := agents[i].Open(ctx, control.Setup{})
 		check(err)

@@ -35,7 +35,7 @@ type thread struct {
 	done      chan struct{}
 }
 
-func (p *process) drive(poller *poller, cpu int) (driver, error) {
+func (p *process) drive(poller *poller) (driver, error) {
 	t := &thread{
 		poller: poller, now: p.now, epoll: -1, timer: -1, bell: -1, timerAt: msgr.Never,
 		requests: make(chan func(), 1), done: make(chan struct{}),
@@ -50,7 +50,7 @@ func (p *process) drive(poller *poller, cpu int) (driver, error) {
 		defer runningPollers.Add(-1)
 		defer t.closeDescriptors()
 		runtime.LockOSThread() // for good: a pinned thread must not go back to the pool
-		err := errors.Join(pin(cpu), t.openDescriptors())
+		err := errors.Join(pin(poller.cpu), t.openDescriptors())
 		if started <- err; err == nil {
 			t.run()
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRequestsLetASleepingThreadSleep(t *testing.T) {
-	d, err := (&process{epoch: time.Now()}).drive(&poller{}, anyCPU)
+	d, err := (&process{epoch: time.Now()}).drive(&poller{cpu: anyCPU})
 	if err != nil {
 		t.Fatal(err)
 	}

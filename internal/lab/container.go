@@ -84,9 +84,9 @@ func (s *containerSite) description() string {
 
 func (*containerSite) advice() string { return "" }
 
-func (s *containerSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
+func (s *containerSite) start(_ context.Context, host int, setups []control.Setup, stderr io.Writer) (process, error) {
 	launch := &s.plan.Hosts[host].Launch
-	s.devices.assign(launch, setup)
+	s.devices.assign(&s.plan.Hosts[host], setups)
 	name := fmt.Sprintf("%s-%d", s.run.label(), s.started.Add(1))
 	argv := slices.Concat(s.run.Engine, []string{
 		"run", "--rm", "--interactive", "--name", name, "--label", s.run.label(), "--log-driver", "none",

@@ -82,7 +82,7 @@ type hangingSite struct {
 	timeOut context.CancelCauseFunc
 }
 
-func (s hangingSite) start(_ context.Context, _ int, _ *control.Setup, stderr io.Writer) (process, error) {
+func (s hangingSite) start(_ context.Context, _ int, _ []control.Setup, stderr io.Writer) (process, error) {
 	defer s.timeOut(errSlowStart)
 	return startHanging(s.t, stderr), nil
 }

@@ -38,10 +38,11 @@ type Lab interface {
 	Close() error
 }
 
-// Host is an agent whose device is open.
+// Host is an agent whose devices are open.
 type Host struct {
 	control.Agent
-	Device verbs.Info
+	Device  verbs.Info   // of the first rail
+	Devices []verbs.Info // by rail
 }
 
 // Pace is the time scale on which a lab is watched.
@@ -106,7 +107,32 @@ func openRecorded(ctx context.Context, p *plan.Plan, log io.Writer) (site, error
 	return s, nil
 }
 
-func (o *Options) setup(p *plan.Plan, host int) control.Setup {
-	h := &p.Hosts[host]
-	return control.Setup{Host: h.Name, Placement: h.Placement, Turn: host, Trace: o.Trace, Wrapper: o.Wrapper}
+// setups has one for each of the plan's NICs, by host and then by rail.
+func (o *Options) setups(p *plan.Plan) [][]control.Setup {
+	setups := make([][]control.Setup, len(p.Hosts))
+	for turn, nic := range plan.NICs(p) {
+		h := &p.Hosts[nic.Host]
+		rail := plan.Rail(h, nic.Rail)
+		setups[nic.Host] = append(setups[nic.Host], control.Setup{
+			Host: h.Name, NIC: rail.Name, Rail: nic.Rail, Rails: plan.RailCount(h), Placement: rail.Placement, Turn: turn, Trace: o.Trace, Wrapper: o.Wrapper,
+		})
+	}
+	return setups
+}
+
+// openDevices has an agent open each of its rails.
+func openDevices(ctx context.Context, agent control.Agent, setups []control.Setup) (Host, error) {
+	h := Host{Agent: agent}
+	for i := range setups {
+		info, err := agent.Open(ctx, setups[i])
+		if err != nil && len(setups) > 1 {
+			err = fmt.Errorf("rail %d: %w", i, err)
+		}
+		if err != nil {
+			return Host{}, err
+		}
+		h.Devices = append(h.Devices, info)
+	}
+	h.Device = h.Devices[0]
+	return h, nil
 }

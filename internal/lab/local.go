@@ -37,9 +37,9 @@ func (*localSite) advice() string {
 	return vmhost.Advice("With no RDMA device here, -lab vm runs the spec on Soft-RoCE in a QEMU guest.")
 }
 
-func (s *localSite) start(_ context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
+func (s *localSite) start(_ context.Context, host int, setups []control.Setup, stderr io.Writer) (process, error) {
 	launch := &s.plan.Hosts[host].Launch
-	s.devices.assign(launch, setup)
+	s.devices.assign(&s.plan.Hosts[host], setups)
 	cmd := command(s.executable, agentarg.Word)
 	cmd.Env = append(os.Environ(), s.run.environment(launch)...)
 	c, err := startChild(cmd, stderr)

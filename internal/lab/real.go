@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -31,8 +32,8 @@ const (
 // site is a place where `rdmactl agent` can be started.
 type site interface {
 	description() string
-	// start runs the agent of a host, and adds to its setup what the site decides.
-	start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error)
+	// start runs the agent of a host, and adds to its rails' setups what the site decides.
+	start(ctx context.Context, host int, setups []control.Setup, stderr io.Writer) (process, error)
 	// advice goes with the error of an agent whose host has no device at all.
 	advice() string
 	close() error
@@ -61,7 +62,7 @@ type process interface {
 // realLab keeps one agent process for each host.
 type realLab struct {
 	plan     *plan.Plan
-	options  Options
+	setups   [][]control.Setup // by host, then by rail
 	site     site
 	epoch    time.Time
 	agents   []*remote     // nil where none runs
@@ -77,7 +78,7 @@ type remote struct {
 
 func newRealLab(p *plan.Plan, o Options, s site) *realLab {
 	return &realLab{
-		plan: p, options: o, site: s, epoch: time.Now(),
+		plan: p, setups: o.setups(p), site: s, epoch: time.Now(),
 		agents: make([]*remote, len(p.Hosts)), starting: make(chan struct{}, startsAtOnce),
 	}
 }
@@ -135,8 +136,8 @@ func (l *realLab) start(ctx context.Context, host int) error {
 }
 
 func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
-	r, setup := new(remote), l.options.setup(l.plan, host)
-	if r.process, err = l.site.start(ctx, host, &setup, &r.stderr); err != nil {
+	r, setups := new(remote), slices.Clone(l.setups[host])
+	if r.process, err = l.site.start(ctx, host, setups, &r.stderr); err != nil {
 		return withLines(err, r.stderr.String(), adviceOn(r.stderr.String()))
 	}
 	l.agents[host] = r
@@ -144,8 +145,7 @@ func (l *realLab) startOnce(ctx context.Context, host int) (err error) {
 		words := l.giveUp(ctx, host, err)
 		return withLines(err, words, adviceOn(words))
 	}
-	r.host.Agent = r.client
-	if r.host.Device, err = r.client.Open(ctx, setup); err == nil {
+	if r.host, err = openDevices(ctx, r.client, setups); err == nil {
 		return nil
 	}
 	var advice string

@@ -32,15 +32,19 @@ type createdRXE struct {
 // softDevices are the names of Soft-RoCE devices, by their network interface.
 type softDevices map[string]string
 
-func (d softDevices) assign(launch *plan.Launch, setup *control.Setup) {
-	setup.Placement.Device = cmp.Or(d[launch.RXENetdev], setup.Placement.Device)
+func (d softDevices) assign(h *plan.Host, setups []control.Setup) {
+	for rail := range setups {
+		place := &setups[rail].Placement
+		place.Device = cmp.Or(d[plan.Rail(h, rail).Launch.RXENetdev], place.Device)
+	}
 }
 
 // provideRXE sees that each rxe_netdev has a device. One that was there before stays after.
 func provideRXE(ctx context.Context, p *plan.Plan, r *run) (softDevices, error) {
 	devices := softDevices{}
-	for i := range p.Hosts {
-		netdev, wanted := p.Hosts[i].Launch.RXENetdev, p.Hosts[i].Placement.Device
+	for _, nic := range plan.NICs(p) {
+		rail := plan.Rail(&p.Hosts[nic.Host], nic.Rail)
+		netdev, wanted := rail.Launch.RXENetdev, rail.Placement.Device
 		if netdev == "" {
 			continue
 		}
@@ -52,7 +56,7 @@ func provideRXE(ctx context.Context, p *plan.Plan, r *run) (softDevices, error) 
 			}
 		}
 		if wanted != "" && wanted != name {
-			return nil, fmt.Errorf("%s is to use the device %s, and the one on %s is %s", p.Hosts[i].Name, wanted, netdev, name)
+			return nil, fmt.Errorf("%s is to use the device %s, and the one on %s is %s", rail.Name, wanted, netdev, name)
 		}
 		devices[netdev] = name
 	}

@@ -51,7 +51,7 @@ type shellSite struct {
 	run      *run
 	binaries map[string]*binary
 	shells   []shell         // by host
-	turns    []int           // by host: how many earlier ones are on its machine
+	turns    []int           // by host: how many NICs the earlier ones have on its machine
 	logins   []chan struct{} // by host, and shared by those on one machine
 	// sharesFiles says that a machine may see the agent's executable where this one does.
 	sharesFiles bool
@@ -69,7 +69,7 @@ func newShellSite(about string, p *plan.Plan, r *run, binaries map[string]*binar
 			logins[machine] = make(chan struct{}, loginsAtOnce)
 		}
 		s.turns, s.logins = append(s.turns, users[machine]), append(s.logins, logins[machine])
-		users[machine]++
+		users[machine] += plan.RailCount(&p.Hosts[i])
 	}
 	return s
 }
@@ -121,9 +121,11 @@ func (s *shellSite) description() string { return s.about }
 func (*shellSite) advice() string        { return "" }
 func (s *shellSite) close() error        { return s.run.end() }
 
-func (s *shellSite) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
+func (s *shellSite) start(ctx context.Context, host int, setups []control.Setup, stderr io.Writer) (process, error) {
 	launch, sh := &s.plan.Hosts[host].Launch, s.shells[host]
-	setup.Turn = s.turns[host]
+	for rail := range setups {
+		setups[rail].Turn = s.turns[host] + rail
+	}
 	if agentarg.Ends(launch.Command) {
 		return s.startAsIs(launch, stderr)
 	}

@@ -43,21 +43,21 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 		l.network.Carry(l.fabric)
 	}
 	hosts := make([]Host, len(l.plan.Hosts))
-	for i := range hosts {
-		simulation := host.Simulation{
-			Fabric: l.fabric, Device: l.fabric.AddDevice(l.plan.Hosts[i].Bandwidth),
-			Network: l.network, Host: i, MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i),
+	for i, setups := range l.options.setups(l.plan) {
+		simulation := host.Simulation{Fabric: l.fabric, Network: l.network, Host: setups[0].Turn, MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i)}
+		for _, rail := range plan.Rails(&l.plan.Hosts[i]) {
+			simulation.Devices = append(simulation.Devices, l.fabric.AddDevice(rail.Bandwidth))
 		}
 		if schedule.AfterStep != nil {
 			simulation.AfterStep = func() { schedule.AfterStep(i) }
 		}
 		a := host.Simulate(simulation)
 		l.agents = append(l.agents, a)
-		info, err := a.Open(ctx, l.options.setup(l.plan, i))
+		opened, err := openDevices(ctx, a, setups)
 		if err != nil {
 			return nil, err
 		}
-		hosts[i] = Host{Agent: a, Device: info}
+		hosts[i] = opened
 	}
 	return hosts, nil
 }

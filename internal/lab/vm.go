@@ -14,7 +14,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/topology"
 )
 
-// vmSite runs the agents in a guest that has one Soft-RoCE device for each.
+// vmSite runs the agents in a guest that has one Soft-RoCE device for each NIC.
 type vmSite struct {
 	guest   *guest.Guest
 	options guest.Options
@@ -23,8 +23,9 @@ type vmSite struct {
 }
 
 func openVM(ctx context.Context, p *plan.Plan, log io.Writer) (site, error) {
-	fmt.Fprintf(log, "Booting a guest with %d Soft-RoCE devices.\n", len(p.Hosts))
-	s := &vmSite{options: guest.Options{Devices: len(p.Hosts), Log: log}, graph: plan.Topology(p)}
+	devices := len(plan.NICs(p))
+	fmt.Fprintf(log, "Booting a guest with %d Soft-RoCE devices.\n", devices)
+	s := &vmSite{options: guest.Options{Devices: devices, Log: log}, graph: plan.Topology(p)}
 	if s.graph != nil {
 		fmt.Fprintln(log, plan.GuestFabricNote)
 	}
@@ -88,9 +89,11 @@ func (s *vmSite) description() string {
 
 func (*vmSite) advice() string { return "" }
 
-func (s *vmSite) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
-	setup.Placement.Device, setup.BridgePort = guest.DeviceName(host), guest.BridgePort(host)
-	setup.Topology = s.graph
+func (s *vmSite) start(ctx context.Context, _ int, setups []control.Setup, stderr io.Writer) (process, error) {
+	for rail := range setups {
+		setup := &setups[rail]
+		setup.Placement.Device, setup.BridgePort, setup.Topology = guest.DeviceName(setup.Turn), guest.BridgePort(setup.Turn), s.graph
+	}
 	p, err := s.guest.Start(ctx, []string{s.guest.Executable(), agentarg.Word}, stderr)
 	if err != nil && hung(ctx, err) {
 		err = fmt.Errorf("the guest did not start the agent: %w\nThe guest's threads:\n%s", err, indent(askKernel(s.guest.Threads)))

@@ -19,12 +19,12 @@ type hanging struct {
 	boots int
 }
 
-func (h *hanging) start(ctx context.Context, host int, setup *control.Setup, stderr io.Writer) (process, error) {
+func (h *hanging) start(ctx context.Context, host int, setups []control.Setup, stderr io.Writer) (process, error) {
 	if host == 1 && h.boots > 0 {
 		h.boots--
 		return nil, errSlowStart
 	}
-	return h.vmSite.start(ctx, host, setup, stderr)
+	return h.vmSite.start(ctx, host, setups, stderr)
 }
 
 func TestHungGuestIsBootedOnceMore(t *testing.T) {

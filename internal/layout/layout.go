@@ -21,7 +21,7 @@ type Layout struct {
 }
 
 // EndRef finds one end of a connection in a host's job, samples and report.
-type EndRef struct{ Host, Part, Connection int }
+type EndRef struct{ Host, Part, Connection, Rail int }
 
 // Flow is one direction of one connection.
 type Flow struct {
@@ -48,8 +48,8 @@ func New(p *plan.Plan, c *plan.Case) *Layout {
 		answered := t.Pattern.Answered()
 		for id, conn := range t.Connections {
 			f := Flow{
-				From:     l.addEnd(index, &dealers[conn.From.Host], conn.From, traffic.Connection{ID: uint32(id), From: true, Peer: conn.To.Settings}),
-				To:       l.addEnd(index, &dealers[conn.To.Host], conn.To, traffic.Connection{ID: uint32(id), Peer: conn.From.Settings}),
+				From:     l.addEnd(index, &dealers[conn.From.Host][conn.From.Rail], conn.From, traffic.Connection{ID: uint32(id), From: true, Peer: conn.To.Settings}),
+				To:       l.addEnd(index, &dealers[conn.To.Host][conn.To.Rail], conn.To, traffic.Connection{ID: uint32(id), Peer: conn.From.Settings}),
 				Answered: answered,
 			}
 			connections, flows = append(connections, f), append(flows, f)
@@ -67,50 +67,55 @@ func New(p *plan.Plan, c *plan.Case) *Layout {
 	return l
 }
 
-// dealer splits each traffic of a host that has more pollers than traffics, so
+// dealer splits each traffic of a NIC that has more pollers than traffics, so
 // that every poller gets connections.
 type dealer struct {
-	parts        int
-	first, dealt int // the current traffic's first part in the job, and its ends so far
+	pollers, traffics int
+	// Of the current traffic: its parts on this NIC, as indexes into the job, and its ends so far.
+	current *plan.Traffic
+	parts   []int
+	dealt   int
 }
 
-func newDealers(p *plan.Plan, c *plan.Case) []dealer {
-	traffics, latest := make([]int, len(p.Hosts)), make([]*plan.Traffic, len(p.Hosts))
+// newDealers gives them by host, and then by rail.
+func newDealers(p *plan.Plan, c *plan.Case) [][]dealer {
+	dealers := make([][]dealer, len(p.Hosts))
+	for _, nic := range plan.NICs(p) {
+		cpus := plan.Rail(&p.Hosts[nic.Host], nic.Rail).Placement.CPUs
+		dealers[nic.Host] = append(dealers[nic.Host], dealer{pollers: len(cpus)})
+	}
 	for i := range c.Traffic {
 		t := &c.Traffic[i]
 		for _, conn := range t.Connections {
-			for _, host := range [...]int{conn.From.Host, conn.To.Host} {
-				if latest[host] != t {
-					latest[host] = t
-					traffics[host]++
+			for _, end := range [...]plan.End{conn.From, conn.To} {
+				if d := &dealers[end.Host][end.Rail]; d.current != t {
+					d.current = t
+					d.traffics++
 				}
 			}
 		}
-	}
-	dealers := make([]dealer, len(p.Hosts))
-	for i := range dealers {
-		dealers[i].parts = max(1, len(p.Hosts[i].Placement.CPUs)/max(1, traffics[i]))
 	}
 	return dealers
 }
 
 func (l *Layout) addEnd(index int, d *dealer, end plan.End, conn traffic.Connection) EndRef {
-	job, workload := &l.Jobs[end.Host], &l.Case.Traffic[index].Workload
-	if n := len(job.Traffic); n == 0 || job.Traffic[n-1].Index != index {
-		d.first, d.dealt = n, 0
+	job, t := &l.Jobs[end.Host], &l.Case.Traffic[index]
+	if d.current != t {
+		d.current, d.parts, d.dealt = t, nil, 0
 	}
-	at := d.first
+	turn := 0
 	// Ends that share a receive queue cannot be parted.
-	if d.parts > 1 && !pattern.Unconnected(workload.Pattern) && end.Settings.QP.SRQDepth == 0 {
-		at += d.dealt % d.parts
+	if shares := d.pollers / d.traffics; shares > 1 && !pattern.Unconnected(t.Pattern) && end.Settings.QP.SRQDepth == 0 {
+		turn = d.dealt % shares
 	}
-	if d.dealt++; at == len(job.Traffic) {
-		job.Traffic = append(job.Traffic, traffic.Part{Workload: *workload, Index: index})
+	if d.dealt++; turn == len(d.parts) {
+		d.parts = append(d.parts, len(job.Traffic))
+		job.Traffic = append(job.Traffic, traffic.Part{Workload: t.Workload, Index: index, Rail: end.Rail})
 	}
-	part := &job.Traffic[at]
+	part := &job.Traffic[d.parts[turn]]
 	conn.Local = end.Settings
 	part.Connections = append(part.Connections, conn)
-	return EndRef{end.Host, at, len(part.Connections) - 1}
+	return EndRef{Host: end.Host, Rail: end.Rail, Part: d.parts[turn], Connection: len(part.Connections) - 1}
 }
 
 // Part is the traffic that an end belongs to, as its host has it.
@@ -123,6 +128,11 @@ func (l *Layout) Connection(e EndRef) *traffic.Connection {
 
 // Name is that of a host.
 func (l *Layout) Name(host int) string { return l.Plan.Hosts[host].Name }
+
+// EndName is that of the rail that an end is on, or of its host if that has only one.
+func (l *Layout) EndName(e EndRef) string {
+	return plan.NICName(l.Plan, plan.NIC{Host: e.Host, Rail: e.Rail})
+}
 
 // LockedBytes is the memory that a case pins on each of the plan's hosts.
 func LockedBytes(p *plan.Plan, c *plan.Case) []int64 {

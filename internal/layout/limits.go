@@ -55,7 +55,7 @@ func tooMuchLocked(who string, locked int64) error {
 // LockedByOneConnection is the most that either end of a traffic's first connection would pin alone.
 func LockedByOneConnection(t *plan.Traffic) int64 {
 	conn := t.Connections[0]
-	conn.From.Host, conn.To.Host = 0, 1
+	conn.From, conn.To = plan.End{Host: 0, Settings: conn.From.Settings}, plan.End{Host: 1, Settings: conn.To.Settings}
 	alone := &plan.Case{Traffic: []plan.Traffic{{Workload: t.Workload, Connections: []plan.Connection{conn}}}}
 	return slices.Max(LockedBytes(&plan.Plan{Hosts: make([]plan.Host, 2)}, alone))
 }
@@ -63,16 +63,16 @@ func LockedByOneConnection(t *plan.Traffic) int64 {
 // countQueues counts a case's queue pairs, and the slots of the queues that it sizes.
 func countQueues(c *plan.Case) (pairs, slots int64) {
 	for i := range c.Traffic {
-		t, counted := &c.Traffic[i], map[int]bool{}
+		t, counted := &c.Traffic[i], map[plan.NIC]bool{}
 		unconnected := pattern.Unconnected(t.Pattern)
 		for _, conn := range t.Connections {
 			for _, end := range [...]plan.End{conn.From, conn.To} {
 				qp := &end.Settings.QP
-				if !counted[end.Host] {
-					counted[end.Host] = true
+				if !counted[plan.NICOf(end)] {
+					counted[plan.NICOf(end)] = true
 					slots += int64(qp.SRQDepth + end.Settings.Polling.CQDepth)
 				} else if unconnected {
-					continue // one queue pair serves all of a host's peers
+					continue // one queue pair serves all of a NIC's peers
 				}
 				pairs++
 				slots += int64(qp.SendDepth)

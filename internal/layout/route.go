@@ -14,12 +14,12 @@ import (
 // defaultRdAtomic is the automatic max_rd_atomic, where both devices allow it.
 const defaultRdAtomic = 16
 
-// Route gives every connection its path, now that each host's device is known.
-func (l *Layout) Route(devices []verbs.Info) error {
+// Route gives every connection its path, now that the devices are known, by host and then by rail.
+func (l *Layout) Route(devices [][]verbs.Info) error {
 	for _, connections := range l.Connections {
 		for _, f := range connections {
-			if err := l.route(f, devices[f.From.Host], devices[f.To.Host]); err != nil {
-				return fmt.Errorf("traffic %q, %s → %s: %w", l.Part(f.From).Name, l.Name(f.From.Host), l.Name(f.To.Host), err)
+			if err := l.route(f, devices[f.From.Host][f.From.Rail], devices[f.To.Host][f.To.Rail]); err != nil {
+				return fmt.Errorf("traffic %q, %s → %s: %w", l.Part(f.From).Name, l.EndName(f.From), l.EndName(f.To), err)
 			}
 		}
 	}

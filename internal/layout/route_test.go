@@ -11,10 +11,10 @@ import (
 
 func TestAutomaticReadsSuitBothDevices(t *testing.T) {
 	for limits, want := range map[[2]int]uint8{{128, 128}: 16, {4, 128}: 4, {128, 4}: 4} {
-		fabric, devices := sim.New(sim.Config{}), make([]verbs.Info, 2)
+		fabric, devices := sim.New(sim.Config{}), make([][]verbs.Info, 2)
 		for i := range devices {
-			devices[i] = fabric.AddDevice(1e9).Info()
-			devices[i].MaxRdAtomic = limits[i]
+			devices[i] = []verbs.Info{fabric.AddDevice(1e9).Info()}
+			devices[i][0].MaxRdAtomic = limits[i]
 		}
 		settings := setting.DefaultEnd()
 		l := New(&plan.Plan{Hosts: make([]plan.Host, 2)}, &plan.Case{Traffic: []plan.Traffic{{

@@ -41,6 +41,9 @@ type Host struct {
 	Placement control.Placement
 	Bandwidth float64 // bits per second; only on LabSim
 	Launch    Launch
+
+	rails     []Host // nil unless it has several NICs
+	cpusDealt bool
 }
 
 // Launch is where and how a host's agent is started.

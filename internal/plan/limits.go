@@ -4,6 +4,7 @@ package plan
 // the machine's memory or the user's afternoon.
 const (
 	MaxHosts     = 4096
+	MaxRails     = 16 // of one host
 	MaxSwitches  = 4096
 	MaxCables    = 1 << 15
 	MaxCases     = 10_000

@@ -71,6 +71,7 @@ type Connection struct {
 type End struct {
 	Host     int // an index into Plan.Hosts
 	Settings *msgr.Settings
+	Rail     int // which of the host's NICs it is on
 }
 
 // SetAssertions gives a case the function behind its Check.

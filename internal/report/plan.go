@@ -77,9 +77,9 @@ func (p Printer) planTraffic(whole *plan.Plan, t *plan.Traffic) {
 	var pairs []string
 	var ends []endGroup
 	for _, c := range t.Connections {
-		pairs = append(pairs, whole.Hosts[c.From.Host].Name+arrow+whole.Hosts[c.To.Host].Name)
-		ends = addEnd(ends, whole.Hosts[c.From.Host].Name, c.From.Settings, c.To.Settings)
-		ends = addEnd(ends, whole.Hosts[c.To.Host].Name, c.To.Settings, c.From.Settings)
+		pairs = append(pairs, plan.EndName(whole, c.From)+arrow+plan.EndName(whole, c.To))
+		ends = addEnd(ends, plan.EndName(whole, c.From), c.From.Settings, c.To.Settings)
+		ends = addEnd(ends, plan.EndName(whole, c.To), c.To.Settings, c.From.Settings)
 	}
 	p.printf("    %s: %s\n", quantity.FormatCount(flows, "flow"), list(countRuns(pairs)))
 	for _, g := range ends {

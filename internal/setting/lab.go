@@ -60,7 +60,7 @@ var Lab = Table[plan.Lab]{"lab", []Setting[plan.Lab]{
 
 // Machine is the one attribute of a place that a lab block cannot give to all hosts.
 var Machine = ofHost[string]{
-	Name: "machine", Type: text(machineName), Otherwise: "the next one", Labs: []plan.LabKind{plan.LabSSH, plan.LabSlurm},
+	Name: "machine", WholeHost: true, Type: text(machineName), Otherwise: "the next one", Labs: []plan.LabKind{plan.LabSSH, plan.LabSlurm},
 	Doc:   "Only in a `place`. That machine is no longer assigned to other hosts, though two places may name it. On `slurm` it is the name of one node",
 	Field: func(h *plan.Host) *string { return &h.Launch.Machine },
 }
@@ -69,66 +69,69 @@ var Machine = ofHost[string]{
 var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 	Machine,
 	ofHost[string]{
-		Name: "image", Type: text(operand("the name of an image")), Otherwise: "required", Labs: []plan.LabKind{plan.LabContainer},
+		Name: "image", WholeHost: true, Type: text(operand("the name of an image")), Otherwise: "required", Labs: []plan.LabKind{plan.LabContainer},
 		Doc:   "The image that the host's container runs",
 		Field: func(h *plan.Host) *string { return &h.Launch.Image },
 	},
 	ofHost[[]string]{
-		Name: "command", Type: commandLine, Otherwise: "required", Labs: []plan.LabKind{plan.LabCommand},
+		Name: "command", WholeHost: true, Type: commandLine, Otherwise: "required", Labs: []plan.LabKind{plan.LabCommand},
 		Doc:   "A program that leads to the host, and its arguments",
 		Field: func(h *plan.Host) *[]string { return &h.Launch.Command },
 	},
 	ofHost[string]{
-		Name: "agent_binary", Type: text(hcleval.NonEmptyText), Otherwise: "this program", Labs: shipping,
+		Name: "agent_binary", WholeHost: true, Type: text(hcleval.NonEmptyText), Otherwise: "this program", Labs: shipping,
 		Doc:   "A file on the controller's machine, from the current directory, to use as the agent",
 		Field: func(h *plan.Host) *string { return &h.Launch.AgentBinary },
 	},
 	ofHost[string]{
-		Name: "agent_path", Type: text(remotePath), Labs: shipping, Doc: "A program that is on the host's machine already. Nothing is shipped",
+		Name: "agent_path", WholeHost: true, Type: text(remotePath), Labs: shipping, Doc: "A program that is on the host's machine already. Nothing is shipped",
 		Field: func(h *plan.Host) *string { return &h.Launch.AgentPath },
 	},
 	ofHost[string]{
-		Name: "cache_dir", Type: text(remotePath), Otherwise: "see below", Labs: []plan.LabKind{plan.LabSSH, plan.LabSlurm, plan.LabCommand},
+		Name: "cache_dir", WholeHost: true, Type: text(remotePath), Otherwise: "see below", Labs: []plan.LabKind{plan.LabSSH, plan.LabSlurm, plan.LabCommand},
 		Doc:   "Where the shipped agent is kept. Not with `agent_path`",
 		Field: func(h *plan.Host) *string { return &h.Launch.CacheDir },
 	},
 	ofHost[string]{
-		Name: "rxe_netdev", Type: text(operand("the name of a network interface")), Labs: []plan.LabKind{plan.LabLocal, plan.LabContainer},
+		Name: "rxe_netdev", ByRail: true, Type: text(operand("the name of a network interface")), Labs: []plan.LabKind{plan.LabLocal, plan.LabContainer},
 		Doc:   "Use Soft-RoCE on this network interface, adding it if need be",
 		Field: func(h *plan.Host) *string { return &h.Launch.RXENetdev },
 	},
 	ofHost[bool]{
-		Name: "share_device", Type: boolean, Default: "false", Labs: onDevices, Doc: "See [Two runs on one device](#two-runs-on-one-device)",
+		Name: "share_device", WholeHost: true, Type: boolean, Default: "false", Labs: onDevices, Doc: "See [Two runs on one device](#two-runs-on-one-device)",
 		Field: func(h *plan.Host) *bool { return &h.Launch.ShareDevice },
 	},
 	ofHost[float64]{
-		Name: "bandwidth", Type: bitRate, Default: "100Gbit/s", Labs: onSim,
+		Name: "bandwidth", ByRail: true, Type: bitRate, Default: "100Gbit/s", Labs: onSim,
 		Doc:   "Of the host's link",
 		Field: func(h *plan.Host) *float64 { return &h.Bandwidth },
 	},
 	ofHost[string]{
-		Name: "device", Type: text(hcleval.NonEmptyText), Otherwise: "automatic", Labs: onDevices,
+		Name: "device", ByRail: true, Type: text(deviceName), Otherwise: "automatic", Labs: onDevices,
 		Doc:   "The RDMA device. Hosts on one machine are assigned its devices in turn",
 		Field: func(h *plan.Host) *string { return &h.Placement.Device },
 	},
 	ofHost[int]{
-		Name: "port", Type: count(1, 255), Otherwise: "the first active one", Labs: onDevices, Doc: "The device's port",
+		Name: "port", ByRail: true, Type: count(1, 255), Otherwise: "the first active one", Labs: onDevices, Doc: "The device's port",
 		Field: func(h *plan.Host) *int { return &h.Placement.Port },
 	},
 	ofHost[netip.Prefix]{
-		Name: "subnet", Type: Type[netip.Prefix]{Name: "text", Parse: subnet}, Otherwise: "any", Labs: onDevices,
+		Name: "subnet", ByRail: true, Type: Type[netip.Prefix]{Name: "text", Parse: subnet}, Otherwise: "any", Labs: onDevices,
 		Doc:   "Use an address within it, as in `\"192.0.2.0/24\"`",
 		Field: func(h *plan.Host) *netip.Prefix { return &h.Placement.Subnet },
 	},
 	ofHost[*int]{
-		Name: "gid_index", Type: optional(count(0, 255)), Otherwise: "automatic", Labs: onReal, Doc: "Use the address at this index of the port's GID table",
+		Name: "gid_index", ByRail: true, Type: optional(count(0, 255)), Otherwise: "automatic", Labs: onReal, Doc: "Use the address at this index of the port's GID table",
 		Field: func(h *plan.Host) **int { return &h.Placement.GIDIndex },
 	},
-	ofHost[[]int]{
-		Name: "cpus", Type: Type[[]int]{Name: "list", Parse: cpuList}, Otherwise: "one poller, not pinned", Labs: onReal, Doc: "One pinned poller on each",
-		Field: func(h *plan.Host) *[]int { return &h.Placement.CPUs },
-	},
+	CPUs,
 }}
+
+// CPUs is the one attribute of a place that a host's rails share out.
+var CPUs = ofHost[[]int]{
+	Name: "cpus", Type: Type[[]int]{Name: "list", Parse: cpuList}, Otherwise: "one poller, not pinned", Labs: onReal, Doc: "One pinned poller on each",
+	Field: func(h *plan.Host) *[]int { return &h.Placement.CPUs },
+}
 
 // optional is for a number whose zero is a value like any other.
 func optional(t Type[int]) Type[*int] {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -20,6 +21,24 @@ func subnet(v cty.Value) (netip.Prefix, error) {
 		return prefix, hcleval.Expected(`a subnet such as "192.0.2.0/24"`, v)
 	}
 	return prefix.Masked(), nil
+}
+
+// deviceName parses the name of a device, which a colon and a port may follow.
+func deviceName(v cty.Value) (string, error) {
+	text, err := hcleval.NonEmptyText(v)
+	if _, port := SplitDevice(text); err == nil && port == 0 && strings.ContainsAny(text, ":,") {
+		err = hcleval.Expected(`one device, such as "mlx5_0", or "mlx5_0:1" with a port from 1 to 255`, v)
+	}
+	return text, err
+}
+
+// SplitDevice parts "mlx5_0:1". The port is 0 if the text names none.
+func SplitDevice(text string) (device string, port int) {
+	device, digits, _ := strings.Cut(text, ":")
+	if number, err := strconv.ParseUint(digits, 10, 8); err == nil && number > 0 && device != "" {
+		return device, int(number)
+	}
+	return text, 0
 }
 
 func cpuList(v cty.Value) ([]int, error) {

@@ -33,6 +33,8 @@ type Description struct {
 	Labs  []plan.LabKind // those that take it, for an attribute of a lab
 	Needs pattern.Needs  // for a setting of a connection's end
 	Agree Agreement      // likewise
+	// For an attribute of a place: WholeHost says that a rail cannot have its own, and ByRail that it takes a list with a value for each.
+	WholeHost, ByRail bool
 }
 
 // Agreement says which ends must have the same value of a setting.
@@ -62,9 +64,10 @@ type Attribute[T, V any] struct {
 	// Auto says that zero is settled at run time, and is printed as "auto".
 	Auto bool
 
-	Labs  []plan.LabKind
-	Needs pattern.Needs
-	Agree Agreement
+	Labs              []plan.LabKind
+	Needs             pattern.Needs
+	Agree             Agreement
+	WholeHost, ByRail bool
 	// OnPath, if set, puts the value where the device will set it on a queue pair.
 	OnPath func(*verbs.Path, V)
 }
@@ -88,7 +91,7 @@ type Setting[T any] interface {
 func (a Attribute[T, V]) Describe() Description {
 	d := Description{
 		Name: a.Name, Type: a.Type.Name, Range: a.Type.Range, Required: a.Required, Default: a.Default, Otherwise: a.Otherwise,
-		Doc: a.Doc, Labs: a.Labs, Needs: a.Needs, Agree: a.Agree,
+		Doc: a.Doc, Labs: a.Labs, Needs: a.Needs, Agree: a.Agree, WholeHost: a.WholeHost, ByRail: a.ByRail,
 	}
 	if a.Auto && d.Otherwise == "" {
 		d.Otherwise = "automatic"

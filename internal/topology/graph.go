@@ -7,11 +7,22 @@ import (
 	"time"
 )
 
-// Graph is a fabric's cabling. A node is an index into Nodes.
+// Graph is a fabric's cabling. A node is an index into Nodes. No packet passes between
+// the NICs of one host, so to a graph each NIC is a host of its own.
 type Graph struct {
 	Nodes  []string // the hosts' names, in the plan's order, and then the switches'
 	Hosts  int
 	Cables []Cable
+	// FirstNIC has the node of each of the plan's hosts' first rail. If it is nil, each has one.
+	FirstNIC []int
+}
+
+// Node is that of a rail of one of the plan's hosts.
+func (g *Graph) Node(host, rail int) int {
+	if g.FirstNIC == nil {
+		return host
+	}
+	return g.FirstNIC[host] + rail
 }
 
 // Cable is a full-duplex link between two nodes.
@@ -94,9 +105,16 @@ func (g *Graph) Tiers() []int {
 	return tiers
 }
 
-// Island lists the nodes that no cables join to the first.
+// Island lists the nodes that no cables join to the first. The NICs of one host count as
+// joined, since each rail may have a fabric of its own.
 func (g *Graph) Island() (nodes []int) {
-	distances, _ := g.spread(1)
+	joined := Graph{Nodes: g.Nodes, Cables: slices.Clone(g.Cables)}
+	for node := 1; node < g.Hosts && g.FirstNIC != nil; node++ {
+		if _, first := slices.BinarySearch(g.FirstNIC, node); !first {
+			joined.Cables = append(joined.Cables, Cable{From: node - 1, To: node})
+		}
+	}
+	distances, _ := joined.spread(1)
 	for node, distance := range distances {
 		if distance == Unreached {
 			nodes = append(nodes, node)
@@ -105,9 +123,13 @@ func (g *Graph) Island() (nodes []int) {
 	return nodes
 }
 
-// Span is the latency from the first host to the host that is furthest from it.
+// Span is the latency from the plan's first host to the NIC that is furthest from it.
 func (g *Graph) Span() time.Duration {
-	_, latency := g.spread(1)
+	rails := 1
+	if len(g.FirstNIC) > 1 {
+		rails = g.FirstNIC[1]
+	}
+	_, latency := g.spread(rails)
 	return slices.Max(latency[:g.Hosts])
 }
 

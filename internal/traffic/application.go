@@ -43,7 +43,7 @@ func (a *application) Advance(now time.Duration) time.Duration {
 }
 
 func (a *application) consume(now time.Duration) (again time.Duration) {
-	for !a.run.faults.PausesReceiver() {
+	for !a.run.faults.PausesReceiver(a.run.Rail) {
 		f := a.link.Peek()
 		var failure *messenger.Failure
 		switch {

@@ -17,10 +17,11 @@ import (
 )
 
 // Part is a workload with connections that it has on one host. One poller drives
-// it, so a traffic that is spread over several pollers comes in several parts.
+// it, so a traffic that is spread over several rails or pollers comes in several parts.
 type Part struct {
 	pattern.Workload
 	Index       int // of the traffic within the case
+	Rail        int // the host's NIC that it is on
 	Connections []Connection
 }
 

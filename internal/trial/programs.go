@@ -21,8 +21,11 @@ func (ps programs) bind() error {
 		return nil
 	}
 	endpoints := map[string]plan.Endpoint{}
-	for i := range ps.run.Jobs {
-		endpoints[ps.run.Name(i)] = ps.endpoint(i)
+	for _, nic := range plan.NICs(ps.run.Plan) {
+		host, e := ps.run.Name(nic.Host), ps.endpoint(nic)
+		if endpoints[plan.RailName(host, nic.Rail)] = e; nic.Rail == 0 {
+			endpoints[host] = e
+		}
 	}
 	for i := range ps.run.Case.Programs {
 		p := &ps.run.Case.Programs[i]
@@ -35,8 +38,8 @@ func (ps programs) bind() error {
 	return nil
 }
 
-func (ps programs) endpoint(host int) plan.Endpoint {
-	device, address := &ps.run.Devices[host], ps.run.ProgramAddress(host)
+func (ps programs) endpoint(nic plan.NIC) plan.Endpoint {
+	device, address := &ps.run.Devices[nic.Host][nic.Rail], ps.run.ProgramAddress(nic)
 	e := plan.Endpoint{Device: device.Name, Port: device.Port, GIDIndex: address.GIDIndex}
 	if address.IP.IsValid() {
 		e.Address = address.IP.Addr().String()

@@ -13,6 +13,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -55,16 +56,22 @@ func (t *Trial) checkHosts(ctx context.Context) error {
 		return nil
 	}
 	return t.each(ctx, checking, func(ctx context.Context, i int) error {
-		state, err := t.hosts[i].Check(ctx)
-		if err != nil {
-			return err
-		}
 		job := &t.run.Jobs[i]
-		err = health.Refusal(health.CheckMemlock(state, job.LockedBytes(), "this case"))
-		if len(job.Traffic) > 0 || slices.ContainsFunc(t.run.Programs, func(p evidence.Program) bool { return p.Host == i }) {
-			err = errors.Join(err, health.Refusal(health.CheckNamespace(state, &t.run.Devices[i])))
+		var refusals []error
+		for rail := range t.run.Devices[i] {
+			state, err := t.hosts[i].Check(ctx, rail)
+			if err != nil {
+				return err
+			}
+			if rail == 0 { // the limit is the agent's
+				refusals = append(refusals, health.Refusal(health.CheckMemlock(state, job.LockedBytes(), "this case")))
+			}
+			if slices.ContainsFunc(job.Traffic, func(p traffic.Part) bool { return p.Rail == rail }) ||
+				slices.ContainsFunc(t.run.Programs, func(p evidence.Program) bool { return p.Host == i }) {
+				refusals = append(refusals, health.Refusal(health.CheckNamespace(state, &t.run.Devices[i][rail])))
+			}
 		}
-		return err
+		return errors.Join(refusals...)
 	})
 }
 

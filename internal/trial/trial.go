@@ -61,7 +61,7 @@ func New(l lab.Lab, p *plan.Plan, c *plan.Case, hosts []lab.Host, seed uint64, h
 	}
 	run.Watched = make([]evidence.WatchedFault, len(c.Faults))
 	for _, h := range hosts {
-		run.Devices = append(run.Devices, h.Device)
+		run.Devices = append(run.Devices, h.Devices)
 	}
 	id := rand.Uint64() // not from the seed: two runs with one seed must not accept each other
 	for i := range run.Jobs {

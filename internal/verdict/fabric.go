@@ -35,7 +35,7 @@ func blameFabric(r *evidence.Run, f *result.Failure, of layout.Flow, silent time
 }
 
 func stallSymptom(r *evidence.Run, f layout.Flow) string {
-	return fmt.Sprintf("%s → %s has delivered nothing for %s.", r.Name(f.From.Host), r.Name(f.To.Host), quantity.FormatDuration(r.Case.StallAfter))
+	return fmt.Sprintf("%s → %s has delivered nothing for %s.", r.EndName(f.From), r.EndName(f.To), quantity.FormatDuration(r.Case.StallAfter))
 }
 
 // users is who sends through a port.

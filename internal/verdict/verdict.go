@@ -103,10 +103,11 @@ func firstTrouble(r *evidence.Run, flush bool) *result.Failure {
 		return nil
 	}
 	part := &r.Jobs[host].Traffic[first.Traffic]
-	f := Failuref(first.Cause, "At %s: %s.", r.Name(host), first.Message)
+	where := plan.NICName(r.Plan, plan.NIC{Host: host, Rail: part.Rail})
+	f := Failuref(first.Cause, "At %s: %s.", where, first.Message)
 	if first.Link != messenger.NoLink {
 		connection := r.Connections[part.Index][part.Connections[first.Link].ID]
-		f.Message = fmt.Sprintf("%s → %s failed at %s: %s.", r.Name(connection.From.Host), r.Name(connection.To.Host), r.Name(host), first.Message)
+		f.Message = fmt.Sprintf("%s → %s failed at %s: %s.", r.EndName(connection.From), r.EndName(connection.To), where, first.Message)
 		AttachEnds(r, f, connection)
 		if !part.Connections[first.Link].From {
 			connection = connection.Reversed()
@@ -129,7 +130,7 @@ func AttachEnds(r *evidence.Run, f *result.Failure, of layout.Flow) {
 	for _, e := range []layout.EndRef{of.From, of.To} {
 		c := r.Connection(e)
 		f.Ends = append(f.Ends, result.End{
-			Host: r.Name(e.Host), Ledger: r.EndReport(e).Ledger, History: r.History.Gauges(r.Part(e).Index, c.ID, c.From),
+			Host: r.EndName(e), Ledger: r.EndReport(e).Ledger, History: r.History.Gauges(r.Part(e).Index, c.ID, c.From),
 		})
 	}
 }

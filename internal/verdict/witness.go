@@ -11,12 +11,13 @@ import (
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // witness is all that one end of a connection knew when it stopped.
 func witness(r *evidence.Run, e layout.EndRef) diagnose.Witness {
-	report, part, counted := r.EndReport(e), r.Part(e), r.Reports[e.Host].Counters
+	report, part, counted := r.EndReport(e), r.Part(e), r.Reports[e.Host].Counters[e.Rail]
 	retransmits, _ := counters.Retransmits(counted)
 	rnrEvents, _ := counters.RNREvents(counted)
 	path := &r.Connection(e).Path
@@ -24,7 +25,7 @@ func witness(r *evidence.Run, e layout.EndRef) diagnose.Witness {
 		path = &r.Connected[e.Host][e.Part].QPs[e.Connection].Path // a device may hold other timers than it was given
 	}
 	return diagnose.Witness{
-		Name: r.Name(e.Host), Ledger: &report.Ledger, Condition: report.Condition, Retransmitted: retransmits > 0, MetRNR: rnrEvents > 0,
+		Name: r.EndName(e), Ledger: &report.Ledger, Condition: report.Condition, Retransmitted: retransmits > 0, MetRNR: rnrEvents > 0,
 		Timers: diagnose.Timers{
 			AckTimeout: path.AckTimeout.Duration(), Retry: int(path.Retry), RNRDelay: path.RNRDelay.Duration(),
 			ConsumeTime: part.ConsumeTime, ConsumeLeft: report.ConsumeLeft,
@@ -38,14 +39,15 @@ func deviceEvents(r *evidence.Run) (text string) {
 	hosts := map[verbs.EventKind][]string{}
 	for i, s := range r.Last {
 		for _, e := range s.Events {
+			name := plan.NICName(r.Plan, plan.NIC{Host: i, Rail: e.Rail})
 			// Each queue pair on an SRQ raises this as it breaks, so it only echoes the failure.
-			if e.Kind == abi.EventQPLastWQEReached || slices.Contains(hosts[e.Kind], r.Name(i)) {
+			if e.Kind == abi.EventQPLastWQEReached || slices.Contains(hosts[e.Kind], name) {
 				continue
 			}
 			if hosts[e.Kind] == nil {
 				kinds = append(kinds, e.Kind)
 			}
-			hosts[e.Kind] = append(hosts[e.Kind], r.Name(i))
+			hosts[e.Kind] = append(hosts[e.Kind], name)
 		}
 	}
 	for _, kind := range kinds {

@@ -20,12 +20,14 @@ func TestWhatManyHostsSayIsSaidOnce(t *testing.T) {
 	r := &evidence.Run{Reports: make([]*control.Report, hosts)}
 	for i := range hosts {
 		p.Hosts = append(p.Hosts, plan.Host{Name: fmt.Sprint("h", i)})
-		r.Last = append(r.Last, control.Sample{LongestPause: time.Duration(i) * time.Second, Events: []verbs.Event{
-			{Kind: abi.EventQPLastWQEReached}, {Kind: abi.EventQPFatal, QP: 1}, {Kind: abi.EventQPFatal, QP: 2},
+		r.Last = append(r.Last, control.Sample{LongestPause: time.Duration(i) * time.Second, Events: []control.Event{
+			{Event: verbs.Event{Kind: abi.EventQPLastWQEReached}},
+			{Event: verbs.Event{Kind: abi.EventQPFatal, QP: 1}},
+			{Event: verbs.Event{Kind: abi.EventQPFatal, QP: 2}},
 		}})
 	}
 	r.Layout = layout.New(p, new(plan.Case))
-	r.Last[5].Events = append(r.Last[5].Events, verbs.Event{Kind: verbs.EventQPAccessError})
+	r.Last[5].Events = append(r.Last[5].Events, control.Event{Event: verbs.Event{Kind: verbs.EventQPAccessError}})
 
 	if got, want := deviceEvents(r), " The devices of h0, h1, h2, h3 and 2 more raised QP_FATAL. The device of h5 raised QP_ACCESS_ERR."; got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
