@@ -70,11 +70,17 @@ type Setup struct {
 	Rail, Rails int
 	NIC         string
 	Placement   Placement
-	// Turn picks the device if Placement names none: they are dealt in turn.
+	// CPUsDealt says that the placement's are a share of the host's, which its rails may trade.
+	CPUsDealt bool
+	// Turn picks among the devices that Placement allows: they are dealt in turn.
 	Turn int
+	// Reserved are the devices that the host's rails name. One that names none takes another.
+	Reserved []string
+	// Node is the NIC's place among all those of the plan.
+	Node int
 	// BridgePort is the interface that link faults go on, where there is one.
 	BridgePort string
-	// Topology is set where routers stand in place of that bridge. The NIC is its node Turn.
+	// Topology is set where routers stand in place of that bridge.
 	Topology *topology.Graph
 	Trace    bool
 	Wrapper  string // a name given to agent.RegisterWrapper, or empty

@@ -163,6 +163,9 @@ func (r *routers) introduce(p topology.Port, port netlink.Link) error {
 }
 
 func (r *routers) route(node, host int, ports []topology.Port) error {
+	if len(ports) == 0 {
+		return nil // the NIC is on another rail's fabric
+	}
 	route := &netlink.Route{Dst: &net.IPNet{IP: address(host), Mask: net.CIDRMask(32, 32)}}
 	for _, p := range ports {
 		_, link, err := r.link(p)

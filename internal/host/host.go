@@ -93,7 +93,7 @@ func (h *host) Prepare(_ context.Context, job control.Job) (control.Offers, erro
 		r.traffic = append(r.traffic, t)
 		device, err := h.deviceOf(t.Rail)
 		if err == nil {
-			err = t.Allocate(device, job.Seed)
+			runNear(h.rails[t.Rail].near, func() { err = t.Allocate(device, job.Seed) })
 		}
 		if err == nil {
 			offers[i], err = t.Offer(device, h.platform.manager(t.Connections[0].Local.QP.Connect), job.Run, job.Seed)

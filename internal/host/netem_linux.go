@@ -19,9 +19,9 @@ func (p *process) eachPort(place fault.Place, link fault.Impairment, visit func(
 		return errors.New("this lab has no bridge port to put netem on")
 	}
 	if g == nil {
-		return errors.Join(visit(netem.Port{Name: setup.BridgePort}, inward), visit(netem.Port{Name: netem.HostInterface(setup.Turn)}, inward.Outward()))
+		return errors.Join(visit(netem.Port{Name: setup.BridgePort}, inward), visit(netem.Port{Name: netem.HostInterface(setup.Node)}, inward.Outward()))
 	}
-	into := g.Into(siteOf(place, setup.Turn))
+	into := g.Into(siteOf(place, setup.Node))
 	for _, port := range into {
 		if err = errors.Join(err, visit(netem.PortOf(g, port), inward)); !slices.Contains(into, port.Reverse()) {
 			err = errors.Join(err, visit(netem.PortOf(g, port.Reverse()), inward.Outward()))

@@ -14,7 +14,8 @@ type poller struct {
 	traffic []*traffic.Run
 	parts   []int // where each traffic is in the job
 	rail    int
-	cpu     int // or anyCPU
+	cpu     int   // or anyCPU
+	near    []int // the CPUs that it keeps to if it is not pinned; none for any
 	faults  *fault.Board
 	// applied is compared by identity, so that a pause that began and ended
 	// between two steps still wakes the links that it held up.

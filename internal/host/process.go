@@ -28,6 +28,7 @@ const (
 type process struct {
 	epoch        time.Time
 	setups       []control.Setup // by rail
+	ports        []verbs.Info    // likewise
 	longestPause atomic.Int64
 	undoer       keeper.Undoer
 }
@@ -39,13 +40,15 @@ func (p *process) manager(named msgr.Manager) msgr.Manager { return named }
 func (p *process) open(setup control.Setup) (verbs.Device, error) {
 	place := setup.Placement
 	selector := ibv.Selector{Device: place.Device, Port: place.Port, Subnet: place.Subnet, GIDIndex: place.GIDIndex}
-	if selector.Device == "" {
-		names, err := ibv.List()
-		if err != nil {
-			return nil, err
-		}
-		selector.Device = names[setup.Turn%len(names)]
+	allowed, err := ibv.Find(selector)
+	if err != nil {
+		return nil, err
 	}
+	port, err := choosePort(allowed, p.ports, &setup)
+	if err != nil {
+		return nil, err
+	}
+	selector.Device, selector.Port = port.Name, port.Port
 	device, err := ibv.Open(selector)
 	if err != nil {
 		return nil, err
@@ -53,7 +56,7 @@ func (p *process) open(setup control.Setup) (verbs.Device, error) {
 	if err := claim.Take(device.Info().Name); err != nil {
 		return nil, errors.Join(err, device.Close())
 	}
-	p.setups = append(p.setups, setup)
+	p.setups, p.ports = append(p.setups, setup), append(p.ports, port)
 	return device, nil
 }
 

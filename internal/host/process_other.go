@@ -14,3 +14,5 @@ func (p *process) drive(*poller) (driver, error)              { return nil, errN
 func (p *process) Impair(fault.Place, fault.Impairment) error { return errNotLinux }
 
 func (p *process) Impaired(fault.Place, fault.Impairment) (uint64, error) { return 0, errNotLinux }
+
+func runNear(_ []int, f func()) { f() }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/control"
@@ -19,6 +20,7 @@ type rail struct {
 	setup  control.Setup
 	device verbs.Device
 	trace  *traceBuffer // nil unless the device is traced
+	near   []int        // the CPUs on its NUMA node, if the host has several rails
 }
 
 func (h *host) Open(_ context.Context, setup control.Setup) (info verbs.Info, err error) {
@@ -36,6 +38,9 @@ func (h *host) Open(_ context.Context, setup control.Setup) (info verbs.Info, er
 		return info, err
 	}
 	r := rail{setup: setup, device: wrap(setup.Host, device)}
+	if setup.Rails > 1 && h.isProcess() {
+		r.near = cpusNear(os.DirFS("/sys"), device.Info().Name)
+	}
 	if setup.Trace {
 		r.trace = &traceBuffer{host: setup.NIC}
 		r.device, r.trace.log = trace.Wrap(r.device, h.platform.now)
@@ -87,14 +92,13 @@ func (h *host) Trace(context.Context) (lines []byte, err error) {
 
 // dealPollers gives each rail pollers of its own, and deals its traffic among them.
 func (h *host) dealPollers(r *caseRun) (pollers []*poller) {
-	for rail := range h.rails {
+	for rail, cpus := range pollerCPUs(h.rails) {
 		var parts []int
 		for i, t := range r.traffic {
 			if t.Rail == rail {
 				parts = append(parts, i)
 			}
 		}
-		cpus := h.rails[rail].setup.Placement.CPUs
 		if len(cpus) == 0 {
 			cpus = []int{anyCPU}
 		}
@@ -104,7 +108,7 @@ func (h *host) dealPollers(r *caseRun) (pollers []*poller) {
 		}
 		first := len(pollers)
 		for _, cpu := range cpus[:min(len(cpus), wanted)] {
-			pollers = append(pollers, &poller{faults: r.faults, rail: rail, cpu: cpu})
+			pollers = append(pollers, &poller{faults: r.faults, rail: rail, cpu: cpu, near: h.rails[rail].near})
 		}
 		for turn, part := range parts {
 			p := pollers[first+turn%len(cpus)]

@@ -50,6 +50,9 @@ func (p *process) drive(poller *poller) (driver, error) {
 		defer runningPollers.Add(-1)
 		defer t.closeDescriptors()
 		runtime.LockOSThread() // for good: a pinned thread must not go back to the pool
+		if poller.cpu == anyCPU {
+			confine(poller.near)
+		}
 		err := errors.Join(pin(poller.cpu), t.openDescriptors())
 		if started <- err; err == nil {
 			t.run()

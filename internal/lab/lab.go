@@ -110,11 +110,12 @@ func openRecorded(ctx context.Context, p *plan.Plan, log io.Writer) (site, error
 // setups has one for each of the plan's NICs, by host and then by rail.
 func (o *Options) setups(p *plan.Plan) [][]control.Setup {
 	setups := make([][]control.Setup, len(p.Hosts))
-	for turn, nic := range plan.NICs(p) {
+	for node, nic := range plan.NICs(p) {
 		h := &p.Hosts[nic.Host]
 		rail := plan.Rail(h, nic.Rail)
 		setups[nic.Host] = append(setups[nic.Host], control.Setup{
-			Host: h.Name, NIC: rail.Name, Rail: nic.Rail, Rails: plan.RailCount(h), Placement: rail.Placement, Turn: turn, Trace: o.Trace, Wrapper: o.Wrapper,
+			Host: h.Name, NIC: rail.Name, Rail: nic.Rail, Rails: plan.RailCount(h), Node: node,
+			Placement: rail.Placement, CPUsDealt: plan.CPUsDealt(rail), Trace: o.Trace, Wrapper: o.Wrapper,
 		})
 	}
 	return setups
@@ -123,7 +124,14 @@ func (o *Options) setups(p *plan.Plan) [][]control.Setup {
 // openDevices has an agent open each of its rails.
 func openDevices(ctx context.Context, agent control.Agent, setups []control.Setup) (Host, error) {
 	h := Host{Agent: agent}
+	var reserved []string
 	for i := range setups {
+		if device := setups[i].Placement.Device; device != "" {
+			reserved = append(reserved, device)
+		}
+	}
+	for i := range setups {
+		setups[i].Reserved = reserved
 		info, err := agent.Open(ctx, setups[i])
 		if err != nil && len(setups) > 1 {
 			err = fmt.Errorf("rail %d: %w", i, err)

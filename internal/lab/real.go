@@ -77,8 +77,10 @@ type remote struct {
 }
 
 func newRealLab(p *plan.Plan, o Options, s site) *realLab {
+	setups := o.setups(p)
+	dealTurns(setups, s)
 	return &realLab{
-		plan: p, setups: o.setups(p), site: s, epoch: time.Now(),
+		plan: p, setups: setups, site: s, epoch: time.Now(),
 		agents: make([]*remote, len(p.Hosts)), starting: make(chan struct{}, startsAtOnce),
 	}
 }

@@ -51,7 +51,7 @@ type shellSite struct {
 	run      *run
 	binaries map[string]*binary
 	shells   []shell         // by host
-	turns    []int           // by host: how many NICs the earlier ones have on its machine
+	machines []string        // by host: the same for those on one machine
 	logins   []chan struct{} // by host, and shared by those on one machine
 	// sharesFiles says that a machine may see the agent's executable where this one does.
 	sharesFiles bool
@@ -59,22 +59,23 @@ type shellSite struct {
 
 func newShellSite(about string, p *plan.Plan, r *run, binaries map[string]*binary, shells []shell) *shellSite {
 	s := &shellSite{about: about, plan: p, run: r, binaries: binaries, shells: shells}
-	users, logins := map[string]int{}, map[string]chan struct{}{}
+	logins := map[string]chan struct{}{}
 	for i, sh := range shells {
 		if launch := &p.Hosts[i].Launch; agentarg.Ends(launch.Command) {
 			sh.Argv = launch.Command // its shell is this machine's, wherever it leads
 		}
 		machine := sh.key()
-		if users[machine] == 0 {
+		if logins[machine] == nil {
 			logins[machine] = make(chan struct{}, loginsAtOnce)
 		}
-		s.turns, s.logins = append(s.turns, users[machine]), append(s.logins, logins[machine])
-		users[machine] += plan.RailCount(&p.Hosts[i])
+		s.machines, s.logins = append(s.machines, machine), append(s.logins, logins[machine])
 	}
 	return s
 }
 
 func (s *shellSite) loginsOf(host int) chan struct{} { return s.logins[host] }
+
+func (s *shellSite) machineOf(host int) string { return s.machines[host] }
 
 // openShells opens a site whose machines can be reached again after a crash.
 func openShells(about string, p *plan.Plan, r *run, shellOf func(*plan.Host) shell) (site, error) {
@@ -121,11 +122,8 @@ func (s *shellSite) description() string { return s.about }
 func (*shellSite) advice() string        { return "" }
 func (s *shellSite) close() error        { return s.run.end() }
 
-func (s *shellSite) start(ctx context.Context, host int, setups []control.Setup, stderr io.Writer) (process, error) {
+func (s *shellSite) start(ctx context.Context, host int, _ []control.Setup, stderr io.Writer) (process, error) {
 	launch, sh := &s.plan.Hosts[host].Launch, s.shells[host]
-	for rail := range setups {
-		setups[rail].Turn = s.turns[host] + rail
-	}
 	if agentarg.Ends(launch.Command) {
 		return s.startAsIs(launch, stderr)
 	}

@@ -44,7 +44,7 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 	}
 	hosts := make([]Host, len(l.plan.Hosts))
 	for i, setups := range l.options.setups(l.plan) {
-		simulation := host.Simulation{Fabric: l.fabric, Network: l.network, Host: setups[0].Turn, MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i)}
+		simulation := host.Simulation{Fabric: l.fabric, Network: l.network, Host: setups[0].Node, MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i)}
 		for _, rail := range plan.Rails(&l.plan.Hosts[i]) {
 			simulation.Devices = append(simulation.Devices, l.fabric.AddDevice(rail.Bandwidth))
 		}

@@ -92,7 +92,7 @@ func (*vmSite) advice() string { return "" }
 func (s *vmSite) start(ctx context.Context, _ int, setups []control.Setup, stderr io.Writer) (process, error) {
 	for rail := range setups {
 		setup := &setups[rail]
-		setup.Placement.Device, setup.BridgePort, setup.Topology = guest.DeviceName(setup.Turn), guest.BridgePort(setup.Turn), s.graph
+		setup.Placement.Device, setup.BridgePort, setup.Topology = guest.DeviceName(setup.Node), guest.BridgePort(setup.Node), s.graph
 	}
 	p, err := s.guest.Start(ctx, []string{s.guest.Executable(), agentarg.Word}, stderr)
 	if err != nil && hung(ctx, err) {

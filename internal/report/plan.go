@@ -25,7 +25,11 @@ func (p Printer) Plan(whole *plan.Plan) {
 		p.printf(", latency %s", quantity.FormatDuration(whole.Lab.Latency))
 	}
 	p.printf("\n")
-	for _, g := range groupHosts(whole, func(i int) string { return placement(&whole.Hosts[i]) }) {
+	var rails []plan.Host
+	for i := range whole.Hosts {
+		rails = append(rails, plan.Rails(&whole.Hosts[i])...)
+	}
+	for _, g := range groupHosts(rails, func(i int) string { return placement(&rails[i]) }) {
 		p.printf("  %s: %s\n", g.hosts, g.value)
 	}
 	p.planTopology(whole)
@@ -63,7 +67,7 @@ func (p Printer) planCase(whole *plan.Plan, c *plan.Case) {
 	}
 	locked := layout.LockedBytes(whole, c)
 	p.printf("  locked memory\n")
-	for _, g := range groupHosts(whole, func(i int) string { return quantity.FormatBytes(locked[i]) }) {
+	for _, g := range groupHosts(whole.Hosts, func(i int) string { return quantity.FormatBytes(locked[i]) }) {
 		p.printf("    %s: %s\n", g.hosts, g.value)
 	}
 }
@@ -112,15 +116,15 @@ func addEnd(groups []endGroup, host string, local, peer *msgr.Settings) []endGro
 
 type hostGroup struct{ hosts, value string }
 
-func groupHosts(p *plan.Plan, value func(host int) string) (groups []hostGroup) {
+func groupHosts(hosts []plan.Host, value func(host int) string) (groups []hostGroup) {
 	var order []string
 	names := map[string][]string{}
-	for i := range p.Hosts {
+	for i := range hosts {
 		v := value(i)
 		if names[v] == nil {
 			order = append(order, v)
 		}
-		names[v] = append(names[v], p.Hosts[i].Name)
+		names[v] = append(names[v], hosts[i].Name)
 	}
 	for _, v := range order {
 		groups = append(groups, hostGroup{list(names[v]), v})

@@ -43,6 +43,27 @@ func List() ([]string, error) {
 	return names, err
 }
 
+// Find describes every active port that has an address which the selector allows, in
+// the order of devices and then of ports. If there is none, the error says why.
+func Find(selector Selector) ([]verbs.Info, error) {
+	var found []verbs.Info
+	err := eachDevice(selector.Device, func(d *device) error {
+		defer d.Close()
+		if err := d.choosePort(selector); err != nil {
+			return err
+		}
+		found = append(found, d.info)
+		later := selector
+		for later.Port = d.info.Port + 1; selector.Port == 0 && later.Port <= d.ports; later.Port++ {
+			if d.choosePort(later) == nil {
+				found = append(found, d.info)
+			}
+		}
+		return nil
+	}, false)
+	return found, err
+}
+
 // Open opens the first active port that has an address which the selector
 // allows. It raises the process's soft memlock limit to the hard one.
 func Open(selector Selector) (verbs.Device, error) {
