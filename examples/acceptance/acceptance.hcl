@@ -8,15 +8,21 @@ variable "inventory" {
     condition     = length(local.nodes) >= 2
     error_message = "The inventory needs at least two rows below its header."
   }
+  validation {
+    condition     = length(local.repeated) == 0
+    error_message = "The inventory has more than one row for ${join(", ", local.repeated)}."
+  }
 }
 
 variable "spines" { default = 2 }
 
 locals {
   # Whoever keeps the spreadsheet may write Host or HOST.
-  rows  = [for row in csvdecode(file(var.inventory)) : { for column, cell in row : lower(column) => cell }]
-  nodes = { for row in local.rows : row.host => row }
-  racks = { for row in local.rows : row.rack => row.host... }
+  rows     = [for row in csvdecode(file(var.inventory)) : { for column, cell in row : lower(column) => cell }]
+  rows_of  = { for row in local.rows : row.host => row... }
+  nodes    = { for name, rows in local.rows_of : name => rows[0] }
+  repeated = [for name, rows in local.rows_of : name if length(rows) > 1 && name != ""]
+  racks    = { for row in local.rows : row.rack => row.host... }
 }
 
 host "node" {

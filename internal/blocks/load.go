@@ -92,6 +92,7 @@ func Load(opts Options) (*plan.Plan, error) {
 		}
 	}
 	l.plan.Warnings = l.Warnings
+	plan.SetDataFiles(&l.plan, l.DataFiles())
 	return &l.plan, nil
 }
 

@@ -48,6 +48,7 @@ func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
 			return err
 		}
 	}
+	addHostRates(run, r)
 	return nil
 }
 
@@ -65,6 +66,7 @@ func hostFigures(r *evidence.Run, host int) *result.Host {
 	total := counters.Total(report.Counters)
 	h := &result.Host{
 		Kernel: report.Sample.Kernel, Device: device.Name, Port: device.Port, Address: r.ProgramAddress(plan.NIC{Host: host}).String(), Counters: total,
+		Labels:      r.Plan.Hosts[host].Labels,
 		RNREvents:   counted(counters.RNREvents(total)),
 		Retransmits: counted(counters.Retransmits(total)),
 		PauseFrames: counted(counters.PauseFrames(total)),

@@ -51,7 +51,8 @@ func ReadAssertion(s Scope, roots map[string]*Shape) Assertion {
 // Check evaluates the assertion. If that fails, the message has its place, its
 // condition and the values that it read.
 func (a Assertion) Check(figures map[string]cty.Value) (message string, failed bool) {
-	ctx, m, w := WithNames(a.ctx, figures), a.meter, &watch{declared: a.ctx, figures: figures}
+	ctx, m := WithNames(a.ctx, figures), a.meter
+	w := &watch{declared: a.ctx, figures: figures, source: a.source, calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.left, m.err, m.watch = checkWork, nil, w
@@ -78,7 +79,7 @@ func (a Assertion) Check(figures map[string]cty.Value) (message string, failed b
 		headline = strings.TrimSpace(Describe(v))
 	}
 	condition := Place(a.condition.At) + ": " + oneLine(a.source(a.condition.Expr.Range()))
-	return strings.Join(slices.Concat([]string{headline, condition}, w.measured(a.source), problems), "\n  "), true
+	return strings.Join(slices.Concat([]string{headline, condition}, w.measured(), problems), "\n  "), true
 }
 
 func oneLine(source string) string {

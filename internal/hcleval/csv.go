@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rdmactl/rdmactl/internal/quantity"
 )
 
 // csvDecodeFunc is Terraform's, but it also reads a table as spreadsheets save it.
@@ -87,8 +89,8 @@ func tableValue(header csvRow, rows []csvRow) (cty.Value, error) {
 		if row.line == rows[0].line && len(row.cells) > len(header.cells) || len(header.cells) == 1 {
 			advice = headerAdvice + ". " + advice
 		}
-		return cty.NilVal, fmt.Errorf("the header on line %d has %d cells, and line %d (%q) has %d. %s",
-			header.line, len(header.cells), row.line, Shorten(strings.Join(row.cells, ","), 40), len(row.cells), advice)
+		return cty.NilVal, fmt.Errorf("the header on line %d has %s, and line %d (%q) has %d. %s",
+			header.line, quantity.FormatCount(len(header.cells), "cell"), row.line, Shorten(strings.Join(row.cells, ","), 40), len(row.cells), advice)
 	}
 	columns, types := map[string]int{}, map[string]cty.Type{}
 	for i, name := range header.cells {

@@ -27,13 +27,14 @@ const (
 // dataFiles are the files that expressions read. They share the limits of the spec's own.
 type dataFiles struct {
 	*Evaluator
-	// texts keeps each file, by its path, so that an assertion reads what the plan did.
-	texts      map[string]string
 	inTemplate bool
 }
 
+// DataFiles lists the files that expressions have read.
+func (ev *Evaluator) DataFiles() []string { return SortedKeys(ev.texts) }
+
 func (ev *Evaluator) fileFunctions() map[string]function.Function {
-	d := &dataFiles{Evaluator: ev, texts: map[string]string{}}
+	d := &dataFiles{Evaluator: ev}
 	template := params(cty.String, "path")
 	template.Params = append(template.Params, function.Parameter{Name: "vars", Type: cty.DynamicPseudoType})
 	return map[string]function.Function{

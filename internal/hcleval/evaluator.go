@@ -10,6 +10,7 @@
 //	datafiles.go, csv.go, yaml.go     those that read an inventory
 //	meter.go, prepaid.go, numbers.go  bound the work of evaluation
 //	assert.go, shape.go, watch.go     conditions on figures that only a run can give
+//	alltrue.go, units.go              the elements for which such a condition failed
 //	diagnostics.go, effects.go        collect every mistake, and the attributes that did nothing
 package hcleval
 
@@ -30,13 +31,15 @@ type Evaluator struct {
 	effects   effects
 	constants *hcl.EvalContext
 	bytesRead int
+	// texts keeps each data file, by its path, so that an assertion reads what the plan did.
+	texts map[string]string
 }
 
 // New makes an evaluator that has the functions, and no names.
 func New() *Evaluator {
 	m := &meter{left: maxWork}
 	ev := &Evaluator{
-		Report: newReport(), meter: m, effects: effects{},
+		Report: newReport(), meter: m, effects: effects{}, texts: map[string]string{},
 		constants: &hcl.EvalContext{Functions: functions(m), Variables: map[string]cty.Value{}},
 	}
 	maps.Copy(ev.constants.Functions, ev.fileFunctions())

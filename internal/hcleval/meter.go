@@ -144,6 +144,7 @@ type metered struct {
 	use     usage
 	becomes cty.Type  // what the value is converted to, if that is known
 	last    cty.Value // kept only under a watch
+	element *element  // nil unless it gives an alltrue its elements
 }
 
 // wrap meters an expression and everything in it.
@@ -152,7 +153,11 @@ func (m *meter) wrap(expr hclsyntax.Expression) *metered {
 		wrapped := m.wrap(*operand)
 		wrapped.use, wrapped.becomes, *operand = usageOf(expr, i), operandType(expr), wrapped
 	}
-	return &metered{ParenthesesExpr: &hclsyntax.ParenthesesExpr{Expression: expr, SrcRange: expr.Range()}, meter: m}
+	e := &metered{ParenthesesExpr: &hclsyntax.ParenthesesExpr{Expression: expr, SrcRange: expr.Range()}, meter: m}
+	if call, ok := expr.(*hclsyntax.FunctionCallExpr); ok && call.Name == "alltrue" {
+		markElements(e, e, nil)
+	}
+	return e
 }
 
 // Value implements hcl.Expression.
@@ -160,7 +165,7 @@ func (e *metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	m := e.meter
 	m.charge(1)
 	firstRead := m.watch.count()
-	value, diags := e.Expression.Value(ctx)
+	value, diags := m.watch.evaluate(e, ctx)
 	if e.use != indexed {
 		m.weigh(value, e.use, 0)
 		m.checkNumbers(value, e.becomes)
@@ -171,7 +176,7 @@ func (e *metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	}
 	if m.watch != nil {
 		e.last = value
-		m.watch.saw(e, firstRead)
+		m.watch.saw(e, ctx, firstRead)
 	}
 	return value, diags
 }

@@ -16,7 +16,10 @@ const maxReadsShown = 16 // values of one expression in a loop
 type watch struct {
 	declared *hcl.EvalContext // the names that are not figures
 	figures  map[string]cty.Value
+	source   func(hcl.Range) string
 	reads    []read
+	calls    map[*metered]cty.Value // the values of those that no loop changes
+	tallies  map[*metered]tally     // of each alltrue that is being evaluated
 }
 
 type read struct {
@@ -25,6 +28,51 @@ type read struct {
 	// unneeded is set if a guard ruled it out. HCL evaluates both sides of
 	// ?:, && and ||, whatever the left one says.
 	unneeded bool
+
+	expr     hclsyntax.Expression
+	varies   bool     // with a loop's variable
+	hidden   bool     // another read says it better
+	withUnit bool     // it is shown beside figures that have theirs
+	lines    []string // for an alltrue, in place of the value
+}
+
+// evaluate gives the value of what e wraps. A call that no loop changes is made only once, so
+// that each of n flows can be compared with their median in time n. The watch may be nil.
+func (w *watch) evaluate(e *metered, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	call, isCall := e.Expression.(*hclsyntax.FunctionCallExpr)
+	if w == nil || !isCall || !slices.Contains(summaries, call.Name) {
+		return e.Expression.Value(ctx)
+	}
+	if value, known := w.calls[e]; known {
+		return value, nil
+	}
+	first := len(w.reads)
+	value, diags := call.Value(ctx)
+	within := w.reads[first:]
+	if len(within) == 0 || diags.HasErrors() || slices.ContainsFunc(within, func(r read) bool { return len(nullFigures(r.Value)) > 0 }) {
+		return value, diags
+	}
+	varies := w.varies(call, ctx)
+	if !varies {
+		w.calls[e] = value
+	}
+	// Outside a loop there is room to show the list itself.
+	if ctx.Parent() != w.declared {
+		w.reads = append(w.reads[:first], read{At: e.Range(), Value: value, expr: call, varies: varies})
+	}
+	return value, diags
+}
+
+// varies reports whether an expression reads the variable of a loop around it.
+func (w *watch) varies(expr hclsyntax.Expression, ctx *hcl.EvalContext) bool {
+	for ; ctx != nil && ctx.Parent() != w.declared; ctx = ctx.Parent() {
+		for _, path := range expr.Variables() {
+			if _, bound := ctx.Variables[path.RootName()]; bound {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (w *watch) count() int {
@@ -35,7 +83,7 @@ func (w *watch) count() int {
 }
 
 // saw notes an expression that has just been evaluated. The reads from first on were made within it.
-func (w *watch) saw(e *metered, first int) {
+func (w *watch) saw(e *metered, ctx *hcl.EvalContext, first int) {
 	ruleOut := func(guard hclsyntax.Expression, when cty.Value, branch hclsyntax.Expression) {
 		if guard.(*metered).last.RawEquals(when) {
 			for i := first; i < len(w.reads); i++ {
@@ -53,12 +101,16 @@ func (w *watch) saw(e *metered, first int) {
 		}
 	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr, *hclsyntax.SplatExpr:
 		if len(nullFigures(e.last)) > 0 || isPlain(e.last) && slices.ContainsFunc(inner.Variables(), w.isFigure) {
-			w.reads = append(w.reads, read{At: e.Range(), Value: e.last})
+			w.reads = append(w.reads, read{At: e.Range(), Value: e.last, expr: inner, varies: w.varies(inner, ctx)})
 		}
 	case *hclsyntax.FunctionCallExpr:
 		if len(nullFigures(e.last)) > 0 {
 			w.reads = append(w.reads, read{At: e.Range(), Value: e.last})
 		}
+		w.sawAlltrue(e, first)
+	}
+	if e.element != nil {
+		w.sawElement(e, ctx, first)
 	}
 }
 
@@ -113,10 +165,18 @@ func (w *watch) unmeasured() (lines []string) {
 }
 
 // measured has a line for each expression that read a figure, with its values.
-func (w *watch) measured(source func(hcl.Range) string) (lines []string) {
+func (w *watch) measured() (lines []string) {
 	values := map[hcl.Range][]string{}
 	for _, r := range w.reads {
-		if len(nullFigures(r.Value)) == 0 {
+		switch {
+		case r.hidden || len(nullFigures(r.Value)) > 0:
+		case r.lines != nil:
+			if !r.unneeded && len(lines) <= 4*maxReadsShown {
+				lines = append(lines, r.lines...)
+			}
+		case r.withUnit:
+			values[r.At] = append(values[r.At], unitOf(r.expr, nil).describe(r.Value))
+		default:
 			values[r.At] = append(values[r.At], Describe(r.Value))
 		}
 	}
@@ -125,7 +185,7 @@ func (w *watch) measured(source func(hcl.Range) string) (lines []string) {
 		if len(shown) > maxReadsShown {
 			shown = append(shown[:maxReadsShown], "...")
 		}
-		if line := oneLine(source(at)) + " = " + Shorten(strings.Join(shown, ", "), maxLineShown); !slices.Contains(lines, line) {
+		if line := oneLine(w.source(at)) + " = " + Shorten(strings.Join(shown, ", "), maxLineShown); !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

@@ -24,8 +24,15 @@ type Plan struct {
 	Cases    []Case
 	Warnings []string // each names its file and line
 
-	topology *topology.Graph
+	topology  *topology.Graph
+	dataFiles []string
 }
+
+// DataFiles are the paths of the files that the spec's expressions read, such as an inventory.
+func DataFiles(p *Plan) []string { return p.dataFiles }
+
+// SetDataFiles gives a plan those paths.
+func SetDataFiles(p *Plan, paths []string) { p.dataFiles = paths }
 
 // Case is one combination of a scenario's matrix.
 type Case struct {

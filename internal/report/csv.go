@@ -22,19 +22,25 @@ var csvVerbsFigures = strings.Fields(`queue_pairs sends_posted sends_completed r
 // CSV writes a row for each traffic and each program of each run. Medians have no
 // row, so that a spreadsheet counts nothing twice.
 func CSV(w io.Writer, r *result.Result) error {
-	axes, programs := csvColumns(r)
 	ofPrograms := csvProgramFigures(r)
+	columns := append([]string{"traffic"}, csvTrafficFigures...)
+	if _, programs := csvColumns(r); programs {
+		columns = append(columns, "program")
+	}
+	for _, path := range ofPrograms {
+		columns = append(columns, strings.Join(path, "."))
+	}
+	return writeRuns(w, r, columns, func(f *result.Figures) [][]string { return csvFigures(f, ofPrograms) })
+}
+
+// writeRuns writes the rows of every run, each after the columns that say which run it is.
+func writeRuns(w io.Writer, r *result.Result, columns []string, rowsOf func(*result.Figures) [][]string) error {
+	axes, _ := csvColumns(r)
 	header := []string{"lab", "simulated", "scenario", "case"}
 	for _, axis := range axes {
 		header = append(header, "matrix."+axis)
 	}
-	header = slices.Concat(header, []string{"run", "seed", "status", "cause", "traffic"}, csvTrafficFigures)
-	if programs {
-		header = append(header, "program")
-	}
-	for _, path := range ofPrograms {
-		header = append(header, strings.Join(path, "."))
-	}
+	header = slices.Concat(header, []string{"run", "seed", "status", "cause"}, columns)
 
 	rows := [][]string{header}
 	for i := range r.Cases {
@@ -50,7 +56,11 @@ func CSV(w io.Writer, r *result.Result) error {
 				cause = string(run.Failure.Cause)
 			}
 			ofRun := []string{strconv.Itoa(n + 1), strconv.FormatUint(run.Seed, 10), csvText(string(run.Status)), csvText(cause)}
-			for _, figures := range csvFigures(&run.Figures, ofPrograms) {
+			parts := rowsOf(&run.Figures)
+			if len(parts) == 0 {
+				parts = [][]string{nil} // the run's status is still worth a row
+			}
+			for _, figures := range parts {
 				row := slices.Concat(lead, ofRun, figures)
 				rows = append(rows, append(row, make([]string, len(header)-len(row))...))
 			}
@@ -98,30 +108,32 @@ func csvProgramFigures(r *result.Result) (paths [][]string) {
 }
 
 func csvFigures(f *result.Figures, ofPrograms [][]string) (rows [][]string) {
-	number := func(path ...string) string {
-		if value, ok := f.Number(path...); ok {
-			return strconv.FormatFloat(value, 'f', -1, 64)
-		}
-		return ""
-	}
 	for _, name := range slices.Sorted(maps.Keys(f.Traffic)) {
-		row := []string{csvText(name)}
-		for _, figure := range csvTrafficFigures {
-			row = append(row, number(append([]string{"traffic", name}, strings.Split(figure, ".")...)...))
-		}
-		rows = append(rows, row)
+		rows = append(rows, append([]string{csvText(name)}, csvNumbers(f, csvTrafficFigures, "traffic", name)...))
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Program)) {
 		row := append(make([]string, 1+len(csvTrafficFigures)), csvText(name))
 		for _, path := range ofPrograms {
-			row = append(row, number(append([]string{"program", name}, path...)...))
+			row = append(row, csvNumber(f, append([]string{"program", name}, path...)))
 		}
 		rows = append(rows, row)
 	}
-	if len(rows) == 0 {
-		return [][]string{nil} // the run's status is still worth a row
-	}
 	return rows
+}
+
+// csvNumbers has a cell for each of some figures, which lie under one path.
+func csvNumbers(f *result.Figures, figures []string, under ...string) (cells []string) {
+	for _, figure := range figures {
+		cells = append(cells, csvNumber(f, slices.Concat(under, strings.Split(figure, "."))))
+	}
+	return cells
+}
+
+func csvNumber(f *result.Figures, path []string) string {
+	if value, ok := f.Number(path...); ok {
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return ""
 }
 
 var plainDecimal = regexp.MustCompile(`^-?\d+(\.\d+)?$`)

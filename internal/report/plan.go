@@ -32,6 +32,7 @@ func (p Printer) Plan(whole *plan.Plan) {
 	for _, g := range groupHosts(rails, func(i int) string { return placement(&rails[i]) }) {
 		p.printf("  %s: %s\n", g.hosts, g.value)
 	}
+	p.planLabels(whole)
 	p.planTopology(whole)
 	enabled := 0
 	for i := range whole.Cases {
@@ -44,6 +45,16 @@ func (p Printer) Plan(whole *plan.Plan) {
 		p.planCase(whole, c)
 	}
 	p.printf("\nPlan: %s on %s.\n", quantity.FormatCount(enabled, "case"), quantity.FormatCount(len(whole.Hosts), "host"))
+}
+
+func (p Printer) planLabels(whole *plan.Plan) {
+	groups := groupHosts(whole.Hosts, func(i int) string { return labelText(whole.Hosts[i].Labels) })
+	if groups = slices.DeleteFunc(groups, func(g hostGroup) bool { return g.value == "" }); len(groups) > 0 {
+		p.printf("\nLabels\n")
+	}
+	for _, g := range groups {
+		p.printf("  %s: %s\n", g.hosts, g.value)
+	}
 }
 
 func (p Printer) planCase(whole *plan.Plan, c *plan.Case) {

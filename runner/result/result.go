@@ -125,6 +125,13 @@ type Host struct {
 	Port    int    `json:"port"`
 	Address string `json:"address"`
 
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// ThroughputBPS is the sum of the rates of the flows that start here, and of those that end here.
+	ThroughputBPS *float64 `json:"throughput_bps"`
+	OutboundBPS   *float64 `json:"outbound_bps"`
+	InboundBPS    *float64 `json:"inbound_bps"`
+
 	CPUNS          *int64  `json:"cpu_ns"`
 	LongestPauseNS *int64  `json:"longest_pause_ns"` // of the agent's process
 	RNREvents      *uint64 `json:"rnr_events"`

@@ -7,6 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
 var specName = regexp.MustCompile(`(?i)\.hcl(\.json)?$`)
@@ -22,6 +27,18 @@ func checkOutputFile(flag, path string, inputs []string) error {
 		return fmt.Errorf("-%s would overwrite the spec %s: it takes the name of a file to write", flag, path)
 	}
 	return nil
+}
+
+// checkDataFiles keeps a report, such as -csv, from replacing the inventory. Only loading the spec tells which files it reads.
+func checkDataFiles(cmd *cobra.Command, p *plan.Plan) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		path := flag.Value.String()
+		isInput := func(input string) bool { return sameRegularFile(input, path) }
+		if takes, _ := pflag.UnquoteUsage(flag); takes == "file" && slices.ContainsFunc(plan.DataFiles(p), isInput) {
+			err = fmt.Errorf("-%s would overwrite %s, which the spec reads: it takes the name of a file to write", flag.Name, path)
+		}
+	})
+	return err
 }
 
 func checkTrace(path string, inputs []string) error {

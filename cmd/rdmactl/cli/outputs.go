@@ -36,6 +36,8 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 		{flag: "html", usage: "a report with charts", write: report.HTML},
 		{flag: "junit-xml", usage: "a JUnit report", write: report.JUnit},
 		{flag: "csv", usage: "a row for each traffic of each run", write: report.CSV},
+		{flag: "csv-hosts", usage: "a row for each host of each run", write: report.HostsCSV},
+		{flag: "csv-flows", usage: "a row for each flow of each run", write: report.FlowsCSV},
 		{flag: "markdown", usage: "a summary in Markdown", write: report.Markdown},
 	}
 	for _, o := range f.outputs {

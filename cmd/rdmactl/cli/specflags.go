@@ -61,7 +61,7 @@ func (f *specFlags) load(cmd *cobra.Command, paths []string) (*spec.Plan, error)
 	for _, warning := range plan.Warnings {
 		cmd.PrintErrln("Warning:", termtext.Escape(warning))
 	}
-	return plan, nil
+	return plan, checkDataFiles(cmd, plan)
 }
 
 // inputs are the files and directories that the command line names for reading.

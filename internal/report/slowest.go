@@ -1,0 +1,118 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/termtext"
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+// rivals are flows whose rates can be compared: those of one traffic, or of all the
+// traffics that have only one flow.
+type rivals struct {
+	traffics []string
+	flows    []*result.Flow
+}
+
+// rated is a host or a flow, with its rate.
+type rated struct {
+	name string
+	bps  float64
+}
+
+// slowest has a sentence for the slowest host, and one for the slowest flow, of each set of rivals.
+func slowest(c *result.Case) (lines []string) {
+	for _, r := range rivalsIn(c) {
+		flows, hosts := r.byFlow(), r.byHost()
+		if len(flows) < 2 || flows[len(flows)-1].bps == 0 {
+			continue
+		}
+		if len(hosts) > 2 { // two have the same flows
+			name := hosts[0].name
+			if h := c.Hosts[name]; h != nil && len(h.Labels) > 0 {
+				name += " (" + labelText(h.Labels) + ")"
+			}
+			lines = append(lines, fmt.Sprintf("Slowest host in %s: %s, at %s a flow%s", list(r.traffics), name, quantity.FormatBitRate(hosts[0].bps), against(hosts)))
+		}
+		lines = append(lines, fmt.Sprintf("Slowest flow in %s: %s, at %s%s", list(r.traffics), flows[0].name, quantity.FormatBitRate(flows[0].bps), against(flows)))
+	}
+	return lines
+}
+
+// against ends a sentence about the first of a ranking with how the rest compare.
+func against(ranking []rated) (ending string) {
+	if ranking[1].bps == ranking[0].bps {
+		faster := slices.IndexFunc(ranking, func(r rated) bool { return r.bps > ranking[0].bps })
+		if faster < 0 {
+			return ", as are all."
+		}
+		ending = fmt.Sprintf(", tied with %d more", faster-1)
+	}
+	median := (ranking[(len(ranking)-1)/2].bps + ranking[len(ranking)/2].bps) / 2
+	return ending + ". The median is " + quantity.FormatBitRate(median) + "."
+}
+
+func rivalsIn(c *result.Case) (all []rivals) {
+	var singles rivals
+	for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
+		t := c.Traffic[name]
+		if t == nil || len(t.Flows) == 0 {
+			continue
+		}
+		r := &singles
+		if len(t.Flows) > 1 {
+			all = append(all, rivals{})
+			r = &all[len(all)-1]
+		}
+		r.traffics = append(r.traffics, name)
+		for i := range t.Flows {
+			r.flows = append(r.flows, &t.Flows[i])
+		}
+	}
+	return append(all, singles)
+}
+
+// flowRate counts a flow that never moved as the slowest of all.
+func flowRate(f *result.Flow) float64 { return *cmp.Or(f.ThroughputBPS, new(0.0)) }
+
+func (r rivals) byFlow() []rated {
+	ranking := make([]rated, len(r.flows))
+	for i, f := range r.flows {
+		ranking[i] = rated{f.From + " → " + f.To, flowRate(f)}
+	}
+	return slowestFirst(ranking)
+}
+
+// byHost ranks hosts by the mean rate of their flows. Their totals would not do: those
+// depend on how many flows each has, and in an all-to-all every host ends with the slowest.
+func (r rivals) byHost() (ranking []rated) {
+	sums, counts := map[string]float64{}, map[string]float64{}
+	for _, f := range r.flows {
+		for _, host := range []string{f.From, f.To} {
+			sums[host] += flowRate(f)
+			counts[host]++
+		}
+	}
+	for _, host := range inHostOrder(slices.Collect(maps.Keys(sums))) {
+		ranking = append(ranking, rated{host, sums[host] / counts[host]})
+	}
+	return slowestFirst(ranking)
+}
+
+func slowestFirst(ranking []rated) []rated {
+	slices.SortStableFunc(ranking, func(a, b rated) int { return cmp.Compare(a.bps, b.bps) })
+	return ranking
+}
+
+func labelText(labels map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, termtext.Line(name+"="+labels[name]))
+	}
+	return strings.Join(pairs, ", ")
+}
