@@ -123,3 +123,10 @@ func TestTheExampleTakesTheLargestInventory(t *testing.T) {
 	last := plan.Hosts[4095]
 	equal(t, []string{last.Name, last.Launch.Machine, last.Labels["rack"]}, []string{"node[gpu4095]", "gpu4095.example.net", "r127"})
 }
+
+func TestProgramsReadKeyedHosts(t *testing.T) {
+	plan := mustLoad(t, keyed+`scenario "s" {; dynamic "program" {; for_each = host.k; labels = [program.key]
+		content {; host = program.value; command = ["echo", program.value.labels.rack, host.k["g1"].address]; }; }; }`, spec.Options{Lab: "local"})
+	programs := plan.Cases[0].Programs
+	equal(t, []any{len(programs), programs[1].Name, programs[1].Host}, []any{3, "g10", 1})
+}

@@ -5,7 +5,7 @@ variable "inventory" {
   default     = "inventory.csv"
 
   validation {
-    condition     = length(local.nodes) >= 2
+    condition     = length(local.rows) >= 2
     error_message = "The inventory needs at least two rows below its header."
   }
   validation {

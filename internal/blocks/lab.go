@@ -84,6 +84,7 @@ func (l *loader) readLabs(labs []*hcleval.Block, chosen *hcleval.Block) {
 		s, before := l.In(b, l.globals), l.Failures
 		lab, hosts := l.readLab(s, b == chosen)
 		machines := setting.Machines.Get(s).Value
+		l.Spend(len(machines), b.At) // a short range can stand for many
 		if l.Failures == before && !b.Damaged {
 			checkLaunches(s, hosts)
 			// A lab that does not fit these hosts is no reason not to run them on another.
@@ -109,16 +110,17 @@ func (l *loader) readLab(s hcleval.Scope, chosen bool) (lab plan.Lab, hosts []pl
 
 	place := newPlaceReader(kind, chosen)
 	hosts = place.applyToAll(s, l.plan.Hosts)
+	refused := map[hcl.Range]bool{} // a suggestion is too slow to find for each instance of a block
 	for _, p := range l.placesIn(s) {
 		group, _, _ := strings.Cut(p.hosts, "[")
 		members, isGroup := l.hostGroups[p.hosts]
 		if host, isHost := l.hostIndex[p.hosts]; isHost {
 			members = []int{host}
-		} else if chosen && !isGroup && !l.unsoundHosts[group] {
+		} else if chosen && !isGroup && !l.unsoundHosts[group] && !refused[p.At] {
 			names := slices.Concat(hcleval.SortedKeys(l.hostGroups), hcleval.SortedKeys(l.hostIndex))
 			slices.Sort(names)
 			s.Errorf(p.At, "Unknown host", "There is no host %q.%s", p.hosts, hcleval.Suggest(p.hosts, slices.Compact(names)))
-			chosen = l.Spend(len(names), p.At) // the suggestion is slow
+			refused[p.At] = true
 		}
 		for _, host := range members {
 			place.applyToRails(withCountIndex(p.Scope, host-l.hostGroups[group][0]), &hosts[host], p.rail)

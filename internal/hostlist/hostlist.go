@@ -2,6 +2,7 @@
 package hostlist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -25,82 +26,96 @@ var (
 	numberRange = regexp.MustCompile(`^\s*(\d{1,18})(?:-(\d{1,18}))?\s*$`)
 )
 
+// span is some plain text, or else a range of numbers.
+type span struct {
+	text         string
+	first, count int64
+	width        int
+}
+
+// pattern is one item of a list. Its names take one choice from each part, and a part has spans of them.
+type pattern [][]span
+
 // Expand lists the names in the order that they are written, repeats included. Where a
 // name has several pairs of brackets, the last varies fastest.
 func Expand(list string) (names []string, err error) {
-	items := item.FindAllString(list, MaxNames+1)
-	for _, text := range items {
-		more, err := expandItem(text, MaxNames-len(names))
+	// No name is built until all are known to fit.
+	var patterns []pattern
+	room := int64(MaxNames)
+	for _, text := range item.FindAllString(list, MaxNames+1) {
+		p, count, err := parse(text, room)
 		if err != nil {
 			return nil, fmt.Errorf("in %.80q, %w", text, err)
 		}
-		names = append(names, more...)
+		patterns, room = append(patterns, p), room-count
+	}
+	for _, p := range patterns {
+		names = p.appendTo(names, "")
 	}
 	return names, nil
 }
 
-// expandItem builds no name until it knows that they all fit.
-func expandItem(text string, room int) ([]string, error) {
-	var parts [][]string
+func (p pattern) appendTo(names []string, prefix string) []string {
+	if len(p) == 0 {
+		return append(names, prefix)
+	}
+	for _, s := range p[0] {
+		for i := range s.count {
+			names = p[1:].appendTo(names, prefix+s.spell(i))
+		}
+	}
+	return names
+}
+
+func (s span) spell(i int64) string {
+	if s.text != "" {
+		return s.text
+	}
+	return fmt.Sprintf("%0*d", s.width, s.first+i)
+}
+
+// parse reads an item, and counts its names.
+func parse(text string, room int64) (p pattern, count int64, err error) {
 	count, longest := 1, 0
-	for _, p := range part.FindAllString(text, maxNameBytes+1) {
-		choices, err := choicesOf(p)
+	for _, piece := range part.FindAllString(text, maxNameBytes+1) {
+		spans, err := parsePart(piece)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
-		widest := 0
-		for _, choice := range choices {
-			widest = max(widest, len(choice))
+		choices, widest := int64(0), 0
+		for _, s := range spans {
+			choices, widest = min(choices+s.count, room+1), max(widest, len(s.spell(s.count-1)))
 		}
-		if count *= len(choices); count > room {
-			return nil, ErrTooMany
+		if count *= choices; count > room {
+			return nil, 0, ErrTooMany
 		}
 		if longest += widest; longest > maxNameBytes {
-			return nil, fmt.Errorf("a name is longer than %d bytes", maxNameBytes)
+			return nil, 0, fmt.Errorf("a name is longer than %d bytes", maxNameBytes)
 		}
-		parts = append(parts, choices)
+		p = append(p, spans)
 	}
-	names := make([]string, count)
-	for i := range names {
-		var name strings.Builder
-		stride := count
-		for _, choices := range parts {
-			stride /= len(choices)
-			name.WriteString(choices[i/stride%len(choices)])
-		}
-		names[i] = name.String()
-	}
-	return names, nil
+	return p, count, nil
 }
 
-// choicesOf lists what one part of an item stands for.
-func choicesOf(part string) (choices []string, err error) {
-	if part == "[" || part == "]" {
+func parsePart(text string) (spans []span, err error) {
+	if text == "[" || text == "]" {
 		return nil, errors.New("the brackets do not pair up")
 	}
-	if part[0] != '[' {
-		return []string{part}, nil
+	if text[0] != '[' {
+		return []span{{text: text, count: 1}}, nil
 	}
-	for span := range strings.SplitSeq(part[1:len(part)-1], ",") {
-		match := numberRange.FindStringSubmatch(span)
+	for numbers := range strings.SplitSeq(text[1:len(text)-1], ",") {
+		match := numberRange.FindStringSubmatch(numbers)
 		if match == nil {
-			return nil, fmt.Errorf("%.40q is neither a number nor a range such as 01-04", span)
+			return nil, fmt.Errorf("%.40q is neither a number nor a range such as 01-04", numbers)
 		}
 		first, _ := strconv.ParseInt(match[1], 10, 64) // 18 digits fit
-		last := first
-		if match[2] != "" {
-			last, _ = strconv.ParseInt(match[2], 10, 64)
-		}
+		last, _ := strconv.ParseInt(cmp.Or(match[2], match[1]), 10, 64)
 		if last < first {
-			return nil, fmt.Errorf("the range %s runs backwards", span)
+			return nil, fmt.Errorf("the range %s runs backwards", numbers)
 		}
-		if last-first >= int64(MaxNames-len(choices)) {
-			return nil, ErrTooMany
-		}
-		for n := first; n <= last; n++ {
-			// As in Slurm, the first number of a range sets the width.
-			choices = append(choices, fmt.Sprintf("%0*d", len(match[1]), n))
-		}
+		// As in Slurm, the first number of a range sets the width.
+		spans = append(spans, span{first: first, count: last - first + 1, width: len(match[1])})
 	}
-	return choices, nil
+	return spans, nil
 }

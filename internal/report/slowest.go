@@ -46,12 +46,19 @@ func slowest(c *result.Case) (lines []string) {
 
 // against ends a sentence about the first of a ranking with how the rest compare.
 func against(ranking []rated) (ending string) {
-	if ranking[1].bps == ranking[0].bps {
-		faster := slices.IndexFunc(ranking, func(r rated) bool { return r.bps > ranking[0].bps })
-		if faster < 0 {
-			return ", as are all."
+	var tied []string
+	for _, r := range ranking[1:] {
+		if r.bps == ranking[0].bps {
+			tied = append(tied, r.name)
 		}
-		ending = fmt.Sprintf(", tied with %d more", faster-1)
+	}
+	switch n := len(tied); {
+	case n == len(ranking)-1:
+		return ", as are all."
+	case n == 1:
+		ending = ", tied with " + tied[0]
+	case n > 1:
+		ending = fmt.Sprintf(", tied with %d more", n)
 	}
 	median := (ranking[(len(ranking)-1)/2].bps + ranking[len(ranking)/2].bps) / 2
 	return ending + ". The median is " + quantity.FormatBitRate(median) + "."

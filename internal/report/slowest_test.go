@@ -1,0 +1,35 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rdmactl/rdmactl/runner/result"
+)
+
+func TestSlowest(t *testing.T) {
+	flow := func(ends string, bps float64) result.Flow {
+		f := result.Flow{From: ends[:1], To: ends[1:]}
+		if bps > 0 {
+			f.ThroughputBPS = &bps
+		}
+		return f
+	}
+	for want, traffics := range map[string]map[string][]result.Flow{
+		"": {"t": {flow("ab", 5)}, "idle": {flow("ab", 0), flow("ba", 0)}},
+		"Slowest flow in t: a → b, at 5bit/s, as are all.":              {"t": {flow("ab", 5), flow("ba", 5)}},
+		"Slowest flow in t, u: b → a, at 0bit/s. The median is 2bit/s.": {"t": {flow("ab", 4)}, "u": {flow("ba", 0)}},
+		"Slowest host in t: c (rack=r\\n2), at 2bit/s a flow. The median is 5bit/s.\n" +
+			"Slowest flow in t: b → c, at 2bit/s, tied with c → a. The median is 2bit/s.": {"t": {flow("ab", 8), flow("bc", 2), flow("ca", 2)}},
+	} {
+		var c result.Case
+		c.Traffic = map[string]*result.Traffic{"lost": nil}
+		c.Hosts = map[string]*result.Host{"c": {Labels: map[string]string{"rack": "r\n2"}}}
+		for name, flows := range traffics {
+			c.Traffic[name] = &result.Traffic{Flows: flows}
+		}
+		if got := strings.Join(slowest(&c), "\n"); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}
