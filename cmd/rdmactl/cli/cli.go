@@ -59,7 +59,12 @@ func Main() {
 func run(ctx context.Context, args []string) int {
 	root := newRoot()
 	root.SetArgs(doubleDashes(root, args))
+	out := &checked{out: os.Stdout}
+	root.SetOut(out)
 	exit := exitOf(root.ExecuteContext(ctx))
+	if err := out.failure(); err != nil && exit.status == exitPassed {
+		exit = exitOf(fmt.Errorf("the output is incomplete: %w", err))
+	}
 	if exit.err != nil {
 		message := strings.TrimRight(exit.err.Error(), "\n")
 		if !strings.HasPrefix(message, "Error: ") { // as a spec's diagnostics do

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -49,4 +50,25 @@ func (c closable) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	return n, err
+}
+
+// checked is an output that remembers a failed write, so that a full disk does not pass for success.
+type checked struct {
+	out   io.Writer
+	first atomic.Pointer[error]
+}
+
+func (c *checked) Write(p []byte) (int, error) {
+	n, err := c.out.Write(p)
+	if err != nil {
+		c.first.CompareAndSwap(nil, &err)
+	}
+	return n, err
+}
+
+func (c *checked) failure() error {
+	if err := c.first.Load(); err != nil {
+		return *err
+	}
+	return nil
 }

@@ -18,6 +18,9 @@ func terminal(w io.Writer) (fd int, ok bool) {
 	if c, ok := w.(closable); ok {
 		w = c.out
 	}
+	if c, ok := w.(*checked); ok {
+		w = c.out
+	}
 	file, ok := w.(*os.File)
 	if !ok || os.Getenv("TERM") == "dumb" {
 		return 0, false
