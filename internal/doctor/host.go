@@ -13,6 +13,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/health"
 	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -60,20 +61,20 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 }
 
 // findNeeds fills in each host's locked memory, and returns the cases that set it.
-func (d *doctor) findNeeds() []string {
-	neediest := make([]string, len(d.Hosts))
+func (d *doctor) findNeeds() []*plan.Case {
+	neediest := make([]*plan.Case, len(d.Hosts))
 	for i := range d.plan.Cases {
 		c := &d.plan.Cases[i]
 		for host, locked := range layout.LockedBytes(d.plan, c) {
 			if locked > d.Hosts[host].LockedBytes {
-				d.Hosts[host].LockedBytes, neediest[host] = locked, "case "+c.Name
+				d.Hosts[host].LockedBytes, neediest[host] = locked, c
 			}
 		}
 	}
 	return neediest
 }
 
-func (d *doctor) examineOpenHost(host int, state control.Health, neediest string) {
+func (d *doctor) examineOpenHost(host int, state control.Health, neediest *plan.Case) {
 	h, device := &d.Hosts[host], &d.hosts[host].Device
 	best := device.Addresses[0]
 	h.Chosen = &ChosenPort{
@@ -85,10 +86,10 @@ func (d *doctor) examineOpenHost(host int, state control.Health, neediest string
 	}
 	namespace, noGID := health.CheckNamespace(state, device), gidFinding(device, &port, &d.plan.Hosts[host].Placement)
 	tooLowToProbe := health.CheckMemlock(state, probeLockedBytes(), "a probe")
-	if tooLowToProbe != nil {
-		tooLowToProbe.Fix = health.RaiseMemlock + "." // no setting makes a probe smaller
+	memlock := tooLowToProbe
+	if state.Memlock != nil && h.LockedBytes > *state.Memlock {
+		memlock = health.CheckJobMemlock(state, &layout.New(d.plan, neediest).Jobs[host], "case "+neediest.Name)
 	}
-	memlock := cmp.Or(health.CheckMemlock(state, h.LockedBytes, neediest), tooLowToProbe)
 	for _, f := range []*health.Finding{namespace, noGID, sparseFinding(device, &port), memlock} {
 		if f != nil {
 			d.add(*f, host)

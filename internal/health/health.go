@@ -7,6 +7,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -62,8 +63,21 @@ func CheckMemlock(h control.Health, need int64, by string) *Finding {
 	return &Finding{
 		Kind:    Memlock,
 		Message: fmt.Sprintf("The memlock limit is %s, and %s locks %s.", quantity.FormatBytes(*h.Memlock), by, quantity.FormatBytes(need)),
-		Fix:     RaiseMemlock + ", or lower what locks memory: a traffic's size, depth and connections, and its qp.recv_depth and segmentation.size if it has them.",
+		Fix:     RaiseMemlock + ".",
 	}
+}
+
+// CheckJobMemlock is CheckMemlock for a job of the user's, whose settings can be changed.
+func CheckJobMemlock(h control.Health, job *control.Job, by string) *Finding {
+	f := CheckMemlock(h, job.LockedBytes(), by)
+	if f == nil {
+		return nil
+	}
+	f.Fix = RaiseMemlock + ", or use fewer connections or smaller messages."
+	if settings := traffic.SettingsThatFit(job.Traffic, *h.Memlock); settings != "" {
+		f.Fix = RaiseMemlock + ", or use these settings, which fit: " + settings + "."
+	}
+	return f
 }
 
 // CheckNamespace finds Soft-RoCE in a network namespace where it cannot work.

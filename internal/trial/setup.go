@@ -64,7 +64,7 @@ func (t *Trial) checkHosts(ctx context.Context) error {
 				return err
 			}
 			if rail == 0 { // the limit is the agent's
-				refusals = append(refusals, health.Refusal(health.CheckMemlock(state, job.LockedBytes(), "this case")))
+				refusals = append(refusals, health.Refusal(health.CheckJobMemlock(state, job, "this case")))
 			}
 			if slices.ContainsFunc(job.Traffic, func(p traffic.Part) bool { return p.Rail == rail }) ||
 				slices.ContainsFunc(t.run.Programs, func(p evidence.Program) bool { return p.Host == i }) {
