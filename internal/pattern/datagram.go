@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/internal/rules"
 )
 
@@ -26,7 +27,7 @@ func (datagram) Check(w *Workload, wiring Wiring) (problems []Problem) {
 		problems = append(problems, invalid("connections", "datagram uses one queue pair a host, so connections must be 1."))
 	}
 	if limit := cmp.Or(wiring.MTU, largestMTU); w.Sizes.Largest() > limit {
-		problems = append(problems, invalid("size", "A datagram is one packet, and %d bytes is above the path MTU of at most %d.", w.Sizes.Largest(), limit))
+		problems = append(problems, invalid("size", "A datagram is one packet, and %s is above the path MTU of at most %d.", sizeInWords(w.Sizes.Largest()), limit))
 	}
 	if w.Depth > rules.MaxDatagramDepth {
 		problems = append(problems, invalid("depth", "datagram allows a depth of at most %d, and this is %d. It defaults to send_depth.", rules.MaxDatagramDepth, w.Depth))
@@ -38,4 +39,12 @@ func (datagram) Check(w *Workload, wiring Wiring) (problems []Problem) {
 		})
 	}
 	return problems
+}
+
+// sizeInWords is exact where rounding could make a size look like the MTU.
+func sizeInWords(size int) string {
+	if size <= 2*largestMTU {
+		return quantity.FormatCount(size, "byte")
+	}
+	return quantity.FormatBytes(int64(size))
 }
