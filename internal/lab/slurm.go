@@ -28,6 +28,10 @@ func openSlurm(ctx context.Context, p *plan.Plan, r *run, log io.Writer) (site, 
 	if err != nil {
 		return nil, err
 	}
+	srun, err := srunCommand(ctx, r)
+	if err != nil {
+		return nil, err
+	}
 	s, job := new(slurmSite), os.Getenv("SLURM_JOB_ID")
 	if job != "" {
 		fmt.Fprintf(log, "Joining Slurm job %s, so no allocation is asked for.\n", job)
@@ -48,13 +52,7 @@ func openSlurm(ctx context.Context, p *plan.Plan, r *run, log io.Writer) (site, 
 	shells := make([]shell, len(nodes))
 	for i, node := range nodes {
 		fmt.Fprintf(log, "%s is on %s.\n", p.Hosts[i].Name, node)
-		shells[i] = shell{node, []string{
-			"srun", "--jobid=" + job, "--job-name=" + r.label(), "--nodelist=" + node, "--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
-			"--overlap", "--whole", "--cpu-bind=none", "--mpi=none", "--quiet",
-			"--unbuffered",     // or a message would wait for the end of a line
-			"--propagate=NONE", // a login node's memlock limit is low
-			"sh",
-		}}
+		shells[i] = shell{node, slices.Concat(srun, []string{"--jobid=" + job, "--job-name=" + r.label(), "--nodelist=" + node, "/bin/sh"})}
 	}
 	s.shellSite = newShellSite("RDMA devices of the nodes of Slurm job "+job, p, r, binaries, shells)
 	// srun carries its input a kilobyte at a time, and most clusters share their files.
