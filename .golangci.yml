@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [rxe, vm, full]
+  build-tags: [rxe, vm, full, dist]
 
 linters:
   default: standard

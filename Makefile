@@ -3,6 +3,7 @@
 #   vm      boots guests, or needs a C compiler
 #   rxe     runs inside a guest, and has RXE in its name
 #   full    is too long for CI, and has Full in its name
+#   dist    runs the archives on an old glibc, which it gets with micromamba
 
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
@@ -20,7 +21,7 @@ RACE_WITH_DEVICES := ./fixtures/programs ./fixtures/internal/nulldev ./msgr/verb
 # These take minutes under the detector. They have it only in test-long.
 SLOW_TO_RACE := ./fixtures/bugs ./fixtures/cli
 
-.PHONY: build deps test test-quick test-race test-vm test-rxe test-long test-full lint lint-c cross observer bench
+.PHONY: build deps test test-quick test-race test-vm test-rxe test-long test-full test-dist lint lint-c cross dist observer bench
 
 build:
 	go build -o bin/rdmactl ./cmd/rdmactl
@@ -56,8 +57,11 @@ test-long: deps build
 	$(ONE_BY_ONE) -tags full -run Full $(call tagged,full)
 	$(ONE_BY_ONE) -tags rxe,full $(IN_GUEST) -run 'Full.*RXE|RXE.*Full' $(call tagged,rxe && full)
 
+test-dist: deps
+	$(ONE_BY_ONE) -tags dist ./fixtures/dist
+
 lint: $(LINT) lint-c
-	for module in $(MODULES); do (cd $$module && go vet -tags rxe,vm,full ./... && '$(CURDIR)/$(LINT)' run ./...) || exit; done
+	for module in $(MODULES); do (cd $$module && go vet -tags rxe,vm,full,dist ./... && '$(CURDIR)/$(LINT)' run ./...) || exit; done
 
 lint-c: deps
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability,performance --inline-suppr --std=c11 --library=posix,gnu \
@@ -69,6 +73,9 @@ $(LINT):
 
 cross:
 	for os in linux darwin; do CGO_ENABLED=0 GOOS=$$os GOARCH=arm64 go build -o /dev/null ./cmd/rdmactl || exit; done
+
+dist:
+	scripts/dist dist
 
 # The built libraries are committed, so that go install needs no C compiler.
 observer:

@@ -30,21 +30,41 @@ var architectures = map[elf.Machine]string{
 	elf.EM_RISCV: "riscv64", elf.EM_S390: "s390x", elf.EM_LOONGARCH: "loongarch64",
 }
 
+// agentSource has the executable for a machine.
+type agentSource interface {
+	// choose may ask for what uname -sm prints on the machine.
+	choose(platform func() (string, error)) (*binary, error)
+}
+
+func (b *binary) choose(func() (string, error)) (*binary, error) { return b, nil }
+
 // readBinaries reads those that a plan's hosts need, by their agent_binary.
-func readBinaries(p *plan.Plan) (map[string]*binary, error) {
-	binaries := map[string]*binary{}
+func readBinaries(p *plan.Plan) (map[string]agentSource, error) {
+	binaries := map[string]agentSource{}
 	for i := range p.Hosts {
 		launch := &p.Hosts[i].Launch
 		if binaries[launch.AgentBinary] != nil || launch.AgentPath != "" || agentarg.Ends(launch.Command) {
 			continue
 		}
-		b, err := readBinary(launch.AgentBinary)
+		b, err := readAgentSource(launch.AgentBinary)
 		if err != nil {
 			return nil, err
 		}
 		binaries[launch.AgentBinary] = b
 	}
 	return binaries, nil
+}
+
+func readAgentSource(path string) (agentSource, error) {
+	if isDirectory(path) {
+		return readArchiveSet(path)
+	}
+	return readBinary(path)
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // readBinary reads a file, or this program if the path is empty.
@@ -59,6 +79,10 @@ func readBinary(path string) (*binary, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the agent's executable: %w", err)
 	}
+	return newBinary(path, content)
+}
+
+func newBinary(path string, content []byte) (*binary, error) {
 	header, err := elf.NewFile(bytes.NewReader(content))
 	if err != nil {
 		return nil, fmt.Errorf("agent_binary: %s is not a Linux executable: %w", path, err)

@@ -123,6 +123,9 @@ func entryArguments(launch *plan.Launch) ([]string, error) {
 	if launch.AgentPath != "" {
 		return []string{"--entrypoint", launch.AgentPath}, nil
 	}
+	if isDirectory(launch.AgentBinary) {
+		return nil, fmt.Errorf("agent_binary: %s is a directory, and a container mounts one executable: unpack this machine's archive, and name the file", launch.AgentBinary)
+	}
 	path, err := os.Executable()
 	if launch.AgentBinary != "" {
 		path, err = filepath.Abs(launch.AgentBinary)

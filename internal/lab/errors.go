@@ -44,8 +44,8 @@ func withLines(err error, lines ...string) error {
 	return err
 }
 
-const anotherBinary = "Build one that runs there (CGO_ENABLED=0 GOOS=linux GOARCH=... go build is not tied to a version of glibc) " +
-	"and name it with agent_binary, or name one that is installed there with agent_path."
+const anotherBinary = "Get a directory of the archives that `make dist` builds, which run on amd64 and arm64 with glibc 2.28 or later, " +
+	"and name it with agent_binary. Or name one that is installed there with agent_path."
 
 // knownComplaints are what ssh, a shell or the dynamic linker says when an agent cannot start.
 var knownComplaints = []struct {

@@ -49,7 +49,7 @@ type shellSite struct {
 	about    string
 	plan     *plan.Plan
 	run      *run
-	binaries map[string]*binary
+	binaries map[string]agentSource
 	shells   []shell         // by host
 	machines []string        // by host: the same for those on one machine
 	logins   []chan struct{} // by host, and shared by those on one machine
@@ -57,7 +57,7 @@ type shellSite struct {
 	sharesFiles bool
 }
 
-func newShellSite(about string, p *plan.Plan, r *run, binaries map[string]*binary, shells []shell) *shellSite {
+func newShellSite(about string, p *plan.Plan, r *run, binaries map[string]agentSource, shells []shell) *shellSite {
 	s := &shellSite{about: about, plan: p, run: r, binaries: binaries, shells: shells}
 	logins := map[string]chan struct{}{}
 	for i, sh := range shells {
@@ -152,7 +152,11 @@ func (s *shellSite) startAsIs(launch *plan.Launch, stderr io.Writer) (process, e
 
 // bootstrap is the controller's side of bootstrap.sh.
 func (s *shellSite) bootstrap(launch *plan.Launch, input io.Writer, output *bufio.Reader) error {
-	environment, b := s.run.environment(launch), s.binaries[launch.AgentBinary]
+	b, err := s.binaryFor(launch, input, output)
+	if err != nil {
+		return err
+	}
+	environment := s.run.environment(launch)
 	variables := []string{"run=" + environment[0], "share=" + environment[1], "installed=" + launch.AgentPath, "cache=" + launch.CacheDir}
 	if b != nil {
 		variables = append(variables, "sum="+b.sum, "size="+strconv.Itoa(len(b.content)), "platform=Linux "+architectures[b.machine], "original=")
@@ -173,6 +177,18 @@ func (s *shellSite) bootstrap(launch *plan.Launch, input io.Writer, output *bufi
 		}
 		_, _ = input.Write(b.content)
 	}
+}
+
+// binaryFor is nil if nothing is shipped to the host.
+func (s *shellSite) binaryFor(launch *plan.Launch, input io.Writer, output *bufio.Reader) (*binary, error) {
+	source := s.binaries[launch.AgentBinary]
+	if source == nil {
+		return nil, nil
+	}
+	return source.choose(func() (string, error) {
+		_, _ = io.WriteString(input, `printf '\n`+marker+`%s\n' "$(uname -sm)"`+"\n") // as in bootstrap
+		return awaitMarker(output)
+	})
 }
 
 // marker starts a line that a script of ours says. Any other is a banner's or a profile's.

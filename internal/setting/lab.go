@@ -80,7 +80,7 @@ var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 	},
 	ofHost[string]{
 		Name: "agent_binary", WholeHost: true, Type: text(hcleval.NonEmptyText), Otherwise: "this program", Labs: shipping,
-		Doc:   "A file on the controller's machine, from the current directory, to use as the agent",
+		Doc:   "A file on the controller's machine, from the current directory, to use as the agent. Or a directory of [archives](#archives)",
 		Field: func(h *plan.Host) *string { return &h.Launch.AgentBinary },
 	},
 	ofHost[string]{
