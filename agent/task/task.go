@@ -47,6 +47,8 @@ const (
 	PatternRawRead    = pattern.RawRead
 	PatternRawSend    = pattern.RawSend
 	PatternRawAtomic  = pattern.RawAtomic
+	PatternAllReduce  = pattern.AllReduce
+	PatternAllToAll   = pattern.AllToAll
 )
 
 // AtomicSize is the size of each message of PatternRawAtomic.
@@ -56,6 +58,7 @@ const AtomicSize = pattern.AtomicSize
 const (
 	ArrivalsUniform = pattern.ArrivalsUniform
 	ArrivalsPoisson = pattern.ArrivalsPoisson
+	ArrivalsBursts  = pattern.ArrivalsBursts
 )
 
 // The kinds of fault.

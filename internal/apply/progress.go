@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
@@ -104,7 +106,12 @@ func shareDone(c *plan.Case, elapsed time.Duration, messages int64) (share float
 		if t.Messages == 0 {
 			return min(share, 1)
 		}
-		due += float64(flows) * float64(t.Messages)
+		each := float64(t.Messages)
+		if shape := pattern.CollectiveOf(t.Pattern); shape != nil {
+			ranks := layout.Ranks(t)
+			each *= float64(shape.Steps(ranks) / shape.Reach(ranks))
+		}
+		due += float64(flows) * each
 	}
 	if due > 0 && c.Warmup == 0 { // the count includes the warm-up's messages
 		share = max(share, float64(messages)/due)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/setting"
 )
@@ -41,8 +42,12 @@ func (l *loader) readOffset(s hcleval.Scope, w *wiring) {
 // pairs lists the pairs of NICs to connect. It reports why if there are none.
 func (t *trafficReader) pairs(w wiring) []pair {
 	var pairs []pair
-	switch {
+	switch shape := pattern.CollectiveOf(t.workload.Pattern); {
 	case len(w.from) == 0 || len(w.to) == 0:
+	case shape != nil:
+		if pairs = t.collectivePairs(w, shape); pairs == nil {
+			return nil
+		}
 	case w.pairing == setting.PairAll:
 		// Each sender skips at most one host, so this many flows are certain.
 		if !t.flowsFit(len(w.from) * (len(w.to) - 1)) {

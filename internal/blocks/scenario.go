@@ -17,12 +17,13 @@ const timeoutMargin = time.Minute
 // caseReader fills in one case.
 type caseReader struct {
 	hcleval.Scope
-	loader      *loader
-	result      *plan.Case
-	allowUnsafe bool
-	timed       bool // it has a duration, or one that is wrong
-	caseFlows   int
-	persisted   map[string]string // the traffic that uses each persist_path
+	loader        *loader
+	result        *plan.Case
+	allowUnsafe   bool
+	timed         bool // it has a duration, or one that is wrong
+	caseFlows     int
+	trafficBlocks []hcleval.Scope   // by the case's traffic
+	persisted     map[string]string // the traffic that uses each persist_path
 }
 
 // expand returns a scenario's cases.
@@ -67,6 +68,9 @@ func (l *loader) readCase(c *plan.Case, b *hcleval.Block, matrix cty.Value) {
 	if sound && len(c.Traffic)+len(c.Programs) == 0 {
 		r.Errorf(r.At, "Nothing to run", "A scenario needs at least one traffic or program block.")
 	}
+	if sound && !l.Muted && !r.Stopped {
+		r.checkStarts(names["traffic"], names["program"])
+	}
 	r.checkPaths(routing)
 	for _, block := range s.Nested("fault") {
 		faults := l.readFault(block)
@@ -104,7 +108,7 @@ func (r *caseReader) readAllTraffic() []string {
 		if r.Stopped {
 			break
 		}
-		names = append(names, s.Name())
+		names, r.trafficBlocks = append(names, s.Name()), append(r.trafficBlocks, s)
 		r.result.Traffic = append(r.result.Traffic, r.readTraffic(s))
 	}
 	if !complete {

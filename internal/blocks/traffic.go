@@ -26,8 +26,9 @@ func (r *caseReader) readTraffic(s hcleval.Scope) plan.Traffic {
 	t.readWorkload()
 	wiring := l.readWiring(s)
 	base := setting.Profile.GetWith(s, l.profileReference).Value
-	t.from = t.readEnd(base, setting.FromProfile.GetWith(s, l.profileReference).Value)
-	t.to = t.readEnd(base, setting.ToProfile.GetWith(s, l.profileReference).Value)
+	t.from = t.readEnd(base, t.readEndProfile(setting.FromProfile))
+	t.to = t.readEnd(base, t.readEndProfile(setting.ToProfile))
+	t.takesPairwise(setting.Pairs.Get(s).Attr)
 	if r.Failures > before || s.Damaged {
 		if !s.Muted {
 			s.GiveBenefitOfDoubt(s.Attrs, t.from.given, t.to.given)
@@ -42,7 +43,7 @@ func (r *caseReader) readTraffic(s hcleval.Scope) plan.Traffic {
 	}
 	t.workload.Depth = cmp.Or(t.workload.Depth, t.from.QP.SendDepth)
 	pairs := t.pairs(wiring)
-	t.checkWorkload(pattern.Wiring{Pairs: len(pairs), Connections: wiring.connections, MTU: rules.PathMTU(&t.from.QP, &t.to.QP)})
+	t.checkWorkload(pattern.Wiring{Pairs: len(pairs), Connections: wiring.connections, Chunks: len(l.nodesOf(wiring.from)) * wiring.connections, MTU: rules.PathMTU(&t.from.QP, &t.to.QP)})
 	t.checkWaits()
 	if len(pairs) == 0 || !t.checkEndsAgree(pairs) {
 		return plan.Traffic{}

@@ -81,8 +81,12 @@ func declaredMetrics(results ...*result.Result) map[string][]metric.Metric {
 
 func addDefaultMetrics(metrics []metric.Metric, c *result.Case) []metric.Metric {
 	for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
-		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "throughput_bps"}, Better: "higher"})
-		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, "latency_ns", "p99"}, Better: "lower"})
+		rate, times := "throughput_bps", "latency_ns"
+		if t := c.Traffic[name]; t != nil && t.Operations != nil {
+			rate, times = "bus_bandwidth_bps", "operation_ns"
+		}
+		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, rate}, Better: "higher"})
+		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, times, "p99"}, Better: "lower"})
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
 		for _, m := range metric.OfProgram(&c.Figures, name).Compared {

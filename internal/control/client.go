@@ -202,6 +202,11 @@ func (c *Client) Cue(ctx context.Context, fault int) error {
 	return c.command(ctx, "Cue", fault)
 }
 
+// CueTraffic implements Agent.
+func (c *Client) CueTraffic(ctx context.Context, cue TrafficCue) error {
+	return c.command(ctx, "CueTraffic", cue)
+}
+
 // EndPrograms implements Agent.
 func (c *Client) EndPrograms(ctx context.Context, services bool) error {
 	return c.command(ctx, "EndPrograms", services)

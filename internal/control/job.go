@@ -27,7 +27,7 @@ func (j *Job) LockedBytes() (total int64) {
 
 // Times are the bounds of the job, if it starts at the given time.
 func (j *Job) Times(start time.Duration) traffic.Times {
-	t := traffic.Times{Start: start, Measured: start + j.Warmup, End: msgr.Never}
+	t := traffic.Times{Zero: start, Start: start, Measured: start + j.Warmup, End: msgr.Never}
 	if j.Duration > 0 {
 		t.End = t.Measured + j.Duration
 	}

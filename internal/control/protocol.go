@@ -44,6 +44,8 @@ type Agent interface {
 	Launch(context.Context, program.Launch) error
 	// Cue sets going the clock of one of the job's faults, whose programs are ready.
 	Cue(ctx context.Context, fault int) error
+	// CueTraffic sets going the clocks of traffics that have waited for others.
+	CueTraffic(context.Context, TrafficCue) error
 	// Sample may be called from Arm until Release. It polls no CQ.
 	Sample(context.Context) (Sample, error)
 	// Inspect reads the ledgers of the observed programs, and disturbs nothing.
@@ -84,6 +86,12 @@ type Setup struct {
 	Topology *topology.Graph
 	Trace    bool
 	Wrapper  string // a name given to agent.RegisterWrapper, or empty
+}
+
+// TrafficCue says that some of the case's traffics have nothing more to wait for.
+type TrafficCue struct {
+	Traffic []int
+	At      time.Duration
 }
 
 // Offers are indexed by the job's traffic, then by its connection.

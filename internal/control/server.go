@@ -73,6 +73,7 @@ func (s *server) serve(conn *pipes) {
 		method(s, "Ship", order(h.Ship)),
 		method(s, "Launch", order(h.Launch)),
 		method(s, "Cue", order(h.Cue)),
+		method(s, "CueTraffic", order(h.CueTraffic)),
 		method(s, "EndPrograms", order(h.EndPrograms)),
 		method(s, "Sample", query(h.Sample)),
 		method(s, "Inspect", query(h.Inspect)),

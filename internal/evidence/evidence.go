@@ -36,6 +36,7 @@ type Run struct {
 	History History
 	Stalled []StalledFlow
 	Watched []WatchedFault // by the case's fault
+	Cued    []bool         // by the case's traffic: what its after names is done, and its hosts were told
 	// Inspections are the latest few, oldest first, each by host. They are made only
 	// while an observed program is quiet, and when the run has gone wrong.
 	Inspections   [][]control.Inspection

@@ -19,9 +19,11 @@ type WatchedFault struct {
 }
 
 // Awaited lists the programs in a fault's after that are neither ready nor over.
-func (r *Run) Awaited(f *fault.Fault, s Samples) (names []string) {
+func (r *Run) Awaited(f *fault.Fault, s Samples) []string { return r.unready(f.After, s) }
+
+func (r *Run) unready(programs []string, s Samples) (names []string) {
 	for i := range r.Programs {
-		if p := &r.Programs[i]; slices.Contains(f.After, p.Name) && !s.Program(p).Ready && s.Program(p).Exit == nil {
+		if p := &r.Programs[i]; slices.Contains(programs, p.Name) && !s.Program(p).Ready && s.Program(p).Exit == nil {
 			names = append(names, p.Name)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/rules"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -148,6 +149,9 @@ func (s schedule) fits(c *plan.Case) error {
 		t := &c.Traffic[i]
 		if share.connections < 0 || share.connections > len(t.Connections) || share.messages < 0 || share.messages == 0 && c.Duration == 0 {
 			return fmt.Errorf("the traffic %q cannot have %d connections of %d messages", t.Name, share.connections, share.messages)
+		}
+		if pattern.CollectiveOf(t.Pattern) != nil && share.connections > 0 && share.connections < len(t.Connections) {
+			return fmt.Errorf("the traffic %q is a collective, and needs all its %d connections", t.Name, len(t.Connections))
 		}
 	}
 	return nil

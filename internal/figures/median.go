@@ -80,11 +80,22 @@ func median(values []reflect.Value) reflect.Value {
 		for i := range longest {
 			out.Index(i).Set(parts(func(v reflect.Value) reflect.Value { return v.Index(i) }))
 		}
+	case reflect.String:
+		return commonest(values)
 	default:
 		slices.SortStableFunc(values, compareNumbers)
 		return values[(len(values)-1)/2]
 	}
 	return out
+}
+
+// commonest gives the text that most runs have, such as the host that was waited for. The earliest wins a tie.
+func commonest(values []reflect.Value) reflect.Value {
+	counts := map[string]int{}
+	for _, v := range values {
+		counts[v.String()]++
+	}
+	return slices.MaxFunc(values, func(a, b reflect.Value) int { return counts[a.String()] - counts[b.String()] })
 }
 
 // compareNumbers finds anything but numbers equal.

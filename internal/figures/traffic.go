@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -24,7 +25,11 @@ func trafficFigures(r *evidence.Run, index int, model SetupModel) (*result.Traff
 	figures := &result.Traffic{Pattern: string(workload.Pattern), Timeline: r.History.Timeline(index)}
 	var curves []timeline.Curve
 	var elapsed time.Duration
-	allActive := max(0, r.Ended-r.Case.Warmup) // until the first flow finished, if any did
+	measuredFrom := r.MeasuredFrom(r.Flows[index]...)
+	if pattern.StartsLate(workload) && measuredFrom <= r.Ended {
+		figures.StartedNS = new(int64(measuredFrom))
+	}
+	allActive := max(0, r.Ended-measuredFrom) // until the first flow finished, if any did
 	for _, f := range r.Flows[index] {
 		flow, curve := flowFigures(r, f)
 		figures.Flows, curves = append(figures.Flows, flow), append(curves, curve)
@@ -73,7 +78,7 @@ func trafficFigures(r *evidence.Run, index int, model SetupModel) (*result.Traff
 	figures.Connect = connectFigures(&r.Case.Traffic[index], setup, model)
 	var err error
 	figures.LatencyNS, err = mergeLatency(workload.Sizes, bySize)
-	return figures, err
+	return figures, errors.Join(err, addCollective(figures, r, index))
 }
 
 func addHostTotals(figures *result.Traffic, report *traffic.Report) {

@@ -1,11 +1,13 @@
 package figures
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/timeline"
 )
 
 // window is what bounds the elapsed time of some flows from below.
@@ -19,14 +21,14 @@ type window struct {
 	run           *evidence.Run
 	measured, all amount
 	// These are from the start of the run.
-	sendersEnd, end time.Duration
-	hosts           map[int]bool
+	from, sendersEnd, end time.Duration
+	hosts                 map[int]bool
 }
 
 type amount struct{ messages, bytes int64 }
 
 func newWindow(r *evidence.Run, flows ...layout.Flow) *window {
-	w := &window{run: r, hosts: map[int]bool{}}
+	w := &window{run: r, from: r.MeasuredFrom(flows...), hosts: map[int]bool{}}
 	for _, f := range flows {
 		from := r.EndReport(f.From)
 		out := &from.Outbound
@@ -52,15 +54,17 @@ func (w *window) proven() time.Duration {
 	if w.all.bytes > 0 {
 		share = max(share, float64(w.measured.bytes)/float64(w.all.bytes))
 	}
-	return min(time.Duration(share*float64(w.sendersEnd)), w.sendersEnd-w.run.Case.Warmup)
+	return min(time.Duration(share*float64(w.sendersEnd)), w.sendersEnd-w.from)
 }
 
 // sinceOutage keeps in the figures a fault that came and went before the clocks started.
 func (w *window) sinceOutage() (longest time.Duration) {
 	for i, ref := range w.run.Faults {
 		reached := w.hosts[ref.Host] || fault.OnFabric(&w.run.Case.Faults[i].Fault)
-		if spans := w.run.FaultRecord(ref).Spans; reached && len(spans) > 0 && spans[0].To <= w.end {
-			longest = max(longest, w.end-max(spans[0].From, w.run.Case.Warmup))
+		spans := w.run.FaultRecord(ref).Spans
+		first := slices.IndexFunc(spans, func(s timeline.Span) bool { return s.To >= w.from })
+		if reached && first >= 0 && spans[first].To <= w.end {
+			longest = max(longest, w.end-max(spans[first].From, w.from))
 		}
 	}
 	return longest

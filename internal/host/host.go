@@ -189,6 +189,24 @@ func (h *host) Start(_ context.Context, at time.Duration) error {
 	return nil
 }
 
+func (h *host) CueTraffic(_ context.Context, cue control.TrafficCue) error {
+	r, err := h.current()
+	if err != nil {
+		return err
+	}
+	for i, d := range r.running() {
+		d.do(func() {
+			for _, t := range r.pollers[i].traffic {
+				if slices.Contains(cue.Traffic, t.Index) {
+					t.Cue(r.job.Times(r.start), max(cue.At, h.platform.now()))
+				}
+			}
+		})
+	}
+	r.wake()
+	return nil
+}
+
 func (h *host) Sample(context.Context) (control.Sample, error) {
 	r, err := h.current()
 	if err != nil {

@@ -31,8 +31,9 @@ func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*s
 		t.Cleanup(func() { check(agents[i].Close()) })
 		info, err := agents[i].Open(ctx, control.Setup{})
 		check(err)
-		offers[i], err = agents[i].Prepare(ctx, control.Job{Traffic: []traffic.Part{{Workload: w, Connections: []traffic.Connection{{
-			From: i == 0, Local: settings, Peer: settings,
+		seat := &pattern.Seat{Rank: i, Ranks: 2, Bytes: w.Sizes.Largest()} // only a collective reads it
+		offers[i], err = agents[i].Prepare(ctx, control.Job{Traffic: []traffic.Part{{Workload: w, Seat: seat, Connections: []traffic.Connection{{
+			From: i == 0, PeerRank: 1 - i, Local: settings, Peer: settings,
 			Path: verbs.Path{
 				Route: verbs.Route{Local: info.Addresses[0], Peer: devices[1-i].Info().Addresses[0]},
 				MTU:   4096, AckTimeout: 16, Retry: 6, RNRRetry: 7, RNRDelay: 1, MaxRdAtomic: 16, PeerRdAtomic: 16,
@@ -70,6 +71,9 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 		{pattern.Workload{Pattern: pattern.RPC, Sizes: mixed, ReplySizes: mixed, ConsumeTime: 100, Verify: true}, messenger(msgr.TransferSend, msgr.PollBusy)},
 		{pattern.Workload{Pattern: pattern.PingPong, Sizes: mixed, Verify: true}, messenger(msgr.TransferWriteImm, msgr.PollEvent)},
 		{pattern.Workload{Pattern: pattern.WriteFlush, Sizes: mixed, Verify: true}, messenger(msgr.TransferSend, msgr.PollEvent)},
+		{pattern.Workload{Pattern: pattern.Stream, Sizes: mixed, Rate: 1e6, Arrivals: pattern.ArrivalsBursts, BurstMessages: 8}, messenger(msgr.TransferSend, msgr.PollBusy)},
+		{pattern.Workload{Pattern: pattern.AllReduce, Sizes: mixed[1:], Verify: true}, messenger(msgr.TransferSend, msgr.PollEvent)},
+		{pattern.Workload{Pattern: pattern.AllToAll, Sizes: mixed[1:], Verify: true}, messenger(msgr.TransferWriteImm, msgr.PollBusy)},
 		{pattern.Workload{Pattern: pattern.Datagram, Sizes: mixed, Verify: true}, bare},
 		{pattern.Workload{Pattern: pattern.RawWrite, Sizes: atomic}, bare},
 		{pattern.Workload{Pattern: pattern.RawRead, Sizes: mixed, Verify: true}, bare},

@@ -46,10 +46,16 @@ func New(p *plan.Plan, c *plan.Case) *Layout {
 		t := &c.Traffic[index]
 		var connections, flows []Flow
 		answered := t.Pattern.Answered()
+		add := func(end plan.End, conn traffic.Connection) EndRef {
+			return l.addEnd(index, &dealers[end.Host][end.Rail], end, conn)
+		}
+		if seats := newSeating(t); seats != nil {
+			add = func(end plan.End, conn traffic.Connection) EndRef { return l.seatEnd(index, seats, end, conn) }
+		}
 		for id, conn := range t.Connections {
 			f := Flow{
-				From:     l.addEnd(index, &dealers[conn.From.Host][conn.From.Rail], conn.From, traffic.Connection{ID: uint32(id), From: true, Peer: conn.To.Settings}),
-				To:       l.addEnd(index, &dealers[conn.To.Host][conn.To.Rail], conn.To, traffic.Connection{ID: uint32(id), Peer: conn.From.Settings}),
+				From:     add(conn.From, traffic.Connection{ID: uint32(id), From: true, Peer: conn.To.Settings}),
+				To:       add(conn.To, traffic.Connection{ID: uint32(id), Peer: conn.From.Settings}),
 				Answered: answered,
 			}
 			connections, flows = append(connections, f), append(flows, f)

@@ -129,6 +129,9 @@ func (e *Endpoint) Wake() {
 	}
 }
 
+// WakeLink is Wake for link i alone. An application calls it once it has queued a message on a link that is not its own.
+func (e *Endpoint) WakeLink(i int) { e.links[i].wake() }
+
 // accept takes a completion that has just been polled.
 func (e *Endpoint) accept(wc *verbs.Completion) {
 	if e.completionDelay > 0 || e.delayed.Len() > 0 {

@@ -12,10 +12,14 @@ import (
 // Message is the envelope of a message. Its payload stays with the application.
 type Message struct {
 	Kind   Kind
-	Warmup bool   // it is not measured
+	Warmup bool // it is not measured
+	Marks  Marks
 	Seq    uint64 // 48 bits
 	Length int
 }
+
+// Marks are two bits that a framed message carries for its application.
+type Marks uint8
 
 // Kind is the part that a message plays in an exchange.
 type Kind uint8
@@ -45,11 +49,13 @@ func (f *Fragment) Last() bool { return f.Offset+len(f.Data) == f.Length }
 const (
 	headerSize = 16
 	flagWarmup = 1
+	marksShift = 1
+	allFlags   = flagWarmup | 3<<marksShift
 	seqMask    = 1<<48 - 1
 )
 
 func putHeader(dst []byte, m *Message, offset int) {
-	first := uint64(m.Kind)<<56 | m.Seq&seqMask
+	first := uint64(m.Kind)<<56 | uint64(m.Marks)<<(48+marksShift) | m.Seq&seqMask
 	if m.Warmup {
 		first |= flagWarmup << 48
 	}
@@ -66,14 +72,15 @@ func (f *Fragment) parse(segment []byte) error {
 	length, offset := binary.BigEndian.Uint32(segment[8:]), binary.BigEndian.Uint32(segment[12:])
 	room := len(segment) - headerSize
 	switch {
-	case kind != Request && kind != Reply, flags&^flagWarmup != 0:
+	case kind != Request && kind != Reply, flags&^allFlags != 0:
 		return fmt.Errorf("a frame has kind %d and flags %#x", kind, flags)
 	case length > rules.MaxMessageSize, length > 0 && offset >= length, length == 0 && offset > 0:
 		return fmt.Errorf("a frame starts at byte %d of a message of %d", offset, length)
 	case length > 0 && room == 0:
 		return fmt.Errorf("a frame of a message of %d bytes has no payload", length)
 	}
-	f.Kind, f.Warmup, f.Seq = kind, flags != 0, binary.BigEndian.Uint64(segment)&seqMask
+	f.Kind, f.Seq = kind, binary.BigEndian.Uint64(segment)&seqMask
+	f.Warmup, f.Marks = flags&flagWarmup != 0, Marks(flags>>marksShift)
 	f.Length, f.Offset = int(length), int(offset)
 	f.Data = segment[headerSize:][:min(room, int(length-offset))]
 	return nil

@@ -28,7 +28,7 @@ type Source interface {
 }
 
 // Link is one end of a connection, or of an exchange of datagrams with one peer.
-// Its methods may be called only from its Application.
+// Its methods may be called only from its Application, but see Endpoint.WakeLink.
 type Link interface {
 	// Peek is the oldest fragment that has not been consumed, or nil. Its buffer
 	// is held until then.

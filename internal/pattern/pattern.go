@@ -16,7 +16,7 @@ import (
 )
 
 // all is in the order in which the manual lists them.
-var all = []Pattern{stream{}, pingPong{}, rpc{}, writeFlush{}, datagram{}, rawWrite{}, rawRead{}, rawSend{}, rawAtomic{}}
+var all = []Pattern{stream{}, pingPong{}, rpc{}, writeFlush{}, datagram{}, rawWrite{}, rawRead{}, rawSend{}, rawAtomic{}, allReduce{}, allToAll{}}
 
 // Pattern is one shape of exchange.
 type Pattern interface {
@@ -58,6 +58,7 @@ const (
 type Wiring struct {
 	Pairs       int // of hosts
 	Connections int // for each pair
+	Chunks      int // that a collective would cut its buffer into
 	MTU         int // 0 if the devices will decide
 }
 

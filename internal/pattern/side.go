@@ -27,6 +27,7 @@ type Exchange interface {
 type Site struct {
 	*Workload
 	Noise Noise
+	Seat  *Seat // nil unless the pattern is a Collective
 	// Shared is whatever the pattern opened for all the sides. It is closed with the traffic.
 	Shared io.Closer
 	// Slow says that Take blocks, so each reply should go before the next Take begins.
@@ -49,7 +50,8 @@ func (s *Site) Close() error {
 type Side struct {
 	*Site
 	// Out is the flow that starts here, and In the one that ends here. Either may be nil.
-	Out, In *Dialogue
+	Out, In  *Dialogue
+	PeerRank int // in a collective
 
 	link      messenger.Link
 	sender    messenger.Sender // nil for bare verbs

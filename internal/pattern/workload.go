@@ -16,7 +16,15 @@ type Workload struct {
 	ConsumeTime   time.Duration
 	Verify        bool
 	PersistPath   string // only for write_flush
+	BurstMessages int    // only with ArrivalsBursts
+	// It starts StartAt after the warm-up or, if After names traffics or programs,
+	// that long after they have finished or are ready. With either it has no warm-up.
+	StartAt time.Duration
+	After   []string
 }
+
+// StartsLate reports whether a workload waits for a time or for others.
+func StartsLate(w *Workload) bool { return w.StartAt > 0 || len(w.After) > 0 }
 
 // Arrivals is how an open loop spaces its messages.
 type Arrivals string
@@ -25,6 +33,7 @@ type Arrivals string
 const (
 	ArrivalsUniform Arrivals = "uniform"
 	ArrivalsPoisson Arrivals = "poisson"
+	ArrivalsBursts  Arrivals = "bursts"
 )
 
 // Sizes is a weighted mix of message sizes, smallest first.

@@ -22,15 +22,15 @@ var csvVerbsFigures = strings.Fields(`queue_pairs sends_posted sends_completed r
 // CSV writes a row for each traffic and each program of each run. Medians have no
 // row, so that a spreadsheet counts nothing twice.
 func CSV(w io.Writer, r *result.Result) error {
-	ofPrograms := csvProgramFigures(r)
-	columns := append([]string{"traffic"}, csvTrafficFigures...)
+	ofTraffic, ofPrograms := csvTrafficExtras(r), csvProgramFigures(r)
+	columns := slices.Concat([]string{"traffic"}, csvTrafficFigures, ofTraffic)
 	if _, programs := csvColumns(r); programs {
 		columns = append(columns, "program")
 	}
 	for _, path := range ofPrograms {
 		columns = append(columns, strings.Join(path, "."))
 	}
-	return writeRuns(w, r, columns, func(f *result.Figures) [][]string { return csvFigures(f, ofPrograms) })
+	return writeRuns(w, r, columns, func(f *result.Figures) [][]string { return csvFigures(f, ofTraffic, ofPrograms) })
 }
 
 // writeRuns writes the rows of every run, each after the columns that say which run it is.
@@ -107,12 +107,12 @@ func csvProgramFigures(r *result.Result) (paths [][]string) {
 	return paths
 }
 
-func csvFigures(f *result.Figures, ofPrograms [][]string) (rows [][]string) {
+func csvFigures(f *result.Figures, ofTraffic []string, ofPrograms [][]string) (rows [][]string) {
 	for _, name := range slices.Sorted(maps.Keys(f.Traffic)) {
-		rows = append(rows, append([]string{csvText(name)}, csvNumbers(f, csvTrafficFigures, "traffic", name)...))
+		rows = append(rows, slices.Concat([]string{csvText(name)}, csvNumbers(f, csvTrafficFigures, "traffic", name), csvExtraCells(f, ofTraffic, name)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Program)) {
-		row := append(make([]string, 1+len(csvTrafficFigures)), csvText(name))
+		row := append(make([]string, 1+len(csvTrafficFigures)+len(ofTraffic)), csvText(name))
 		for _, path := range ofPrograms {
 			row = append(row, csvNumber(f, append([]string{"program", name}, path...)))
 		}

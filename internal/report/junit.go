@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -132,7 +133,7 @@ func trafficTime(c *result.Case) (total time.Duration) {
 		var longest int64
 		for _, t := range run.Traffic {
 			if t != nil && t.ElapsedNS != nil {
-				longest = max(longest, *t.ElapsedNS)
+				longest = max(longest, *cmp.Or(t.StartedNS, new(int64))+*t.ElapsedNS)
 			}
 		}
 		total += time.Duration(longest)

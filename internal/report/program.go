@@ -48,9 +48,10 @@ func (p Printer) programs(c *result.Case) {
 	}
 }
 
-// aftermath tells of each program's restarts, and names some of its files. It covers every
-// run, since the one with a core need not be the first.
+// aftermath has the notes on the traffic. It then tells of each program's restarts, and names some of its
+// files. For those it covers every run, since the one with a core need not be the first.
 func aftermath(c *result.Case, mostFiles int) (notes []string) {
+	notes = trafficNotes(c)
 	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
 		var restarts int
 		var files []string

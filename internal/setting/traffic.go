@@ -56,7 +56,7 @@ var Traffic = Table[pattern.Workload]{"traffic", []Setting[pattern.Workload]{
 	},
 	ofTraffic[pattern.Sizes]{
 		Name: "size", Type: sizeMix, Default: "4KiB",
-		Doc:   "Weights are written `{ \"4KiB\" = 9, \"4MiB\" = 1 }`, and a weight of 0 leaves a size out. At least 1 for `write_flush`, and always 8 for `raw_atomic`",
+		Doc:   "Weights are written `{ \"4KiB\" = 9, \"4MiB\" = 1 }`, and a weight of 0 leaves a size out. At least 1 for `write_flush`, and always 8 for `raw_atomic`. For a collective it is each host's buffer, and 16MiB by default",
 		Field: func(w *pattern.Workload) *pattern.Sizes { return &w.Sizes },
 	},
 	ofTraffic[pattern.Sizes]{
@@ -65,12 +65,12 @@ var Traffic = Table[pattern.Workload]{"traffic", []Setting[pattern.Workload]{
 		Idle:  onlySomePatterns("reply_size", "has replies of their own size"),
 	},
 	ofTraffic[int64]{
-		Name: "messages", Type: messageCount, Doc: "How many each flow sends",
+		Name: "messages", Type: messageCount, Doc: "How many each flow sends or, for a collective, how many operations it does",
 		Field: func(w *pattern.Workload) *int64 { return &w.Messages },
 	},
 	ofTraffic[int]{
 		Name: "depth", Type: queueDepth, Otherwise: "`send_depth` at `from`",
-		Doc:   "Messages or requests outstanding per flow. Always 1 for `pingpong`",
+		Doc:   "Messages or requests outstanding per flow. Always 1 for `pingpong` and `all_to_all`, and 2 by default for `all_reduce`",
 		Field: func(w *pattern.Workload) *int { return &w.Depth },
 	},
 	ofTraffic[bool]{
@@ -78,18 +78,41 @@ var Traffic = Table[pattern.Workload]{"traffic", []Setting[pattern.Workload]{
 		Doc:   "Each connection carries a flow each way. If the pairing has both a to b and b to a, they share a connection",
 		Field: func(w *pattern.Workload) *bool { return &w.Bidirectional },
 		Shown: never[pattern.Workload], // the arrows between the hosts show it
+		Idle: func(w *pattern.Workload) string {
+			return unlessCollective(w, "each host of a collective both sends and receives")
+		},
 	},
 	ofTraffic[float64]{
 		Name: "rate", Type: positive(1e9), Doc: "Open loop: messages per second per flow",
 		Field: func(w *pattern.Workload) *float64 { return &w.Rate },
+		Idle: func(w *pattern.Workload) string {
+			return unlessCollective(w, "each step of a collective starts when the one before has ended")
+		},
 	},
 	ofTraffic[pattern.Arrivals]{
-		Name: "arrivals", Type: oneOf(pattern.ArrivalsUniform, pattern.ArrivalsPoisson), Default: "uniform",
+		Name: "arrivals", Type: oneOf(pattern.ArrivalsUniform, pattern.ArrivalsPoisson, pattern.ArrivalsBursts), Default: "uniform",
 		Doc:   "With a `rate`: how the messages are spaced",
 		Field: func(w *pattern.Workload) *pattern.Arrivals { return &w.Arrivals },
 		Idle: func(w *pattern.Workload) string {
 			return unless(w.Rate > 0, "without a rate, each message is sent as soon as there is room")
 		},
+	},
+	ofTraffic[int]{
+		Name: "burst_messages", Type: count(1, 1<<20), Default: "16",
+		Doc:   "For `bursts`: how many messages are due at once. Bursts are spaced so that the mean is `rate`",
+		Field: func(w *pattern.Workload) *int { return &w.BurstMessages },
+		Idle: func(w *pattern.Workload) string {
+			return unless(w.Arrivals == pattern.ArrivalsBursts, `only a rate with arrivals = "bursts" has bursts`)
+		},
+	},
+	ofTraffic[[]string]{
+		Name: "after", Type: FaultAfter.Type,
+		Doc:   "Traffics or programs. It [starts](#traffic-in-time) once each traffic has finished, and each program is ready or has ended",
+		Field: func(w *pattern.Workload) *[]string { return &w.After },
+	},
+	ofTraffic[time.Duration]{
+		Name: "start_at", Type: duration, Doc: "When it starts, counted from the end of the warm-up or, with `after`, from the end of that wait",
+		Field: func(w *pattern.Workload) *time.Duration { return &w.StartAt },
 	},
 	ofTraffic[time.Duration]{
 		Name: "consume_time", Type: duration,
@@ -118,4 +141,8 @@ func onlySomePatterns(attribute, does string) func(*pattern.Workload) string {
 	taking := pattern.Taking(attribute)
 	why := fmt.Sprintf(`only pattern = "%s" %s`, strings.Join(texts(taking), `" or "`), does)
 	return func(w *pattern.Workload) string { return unless(slices.Contains(taking, w.Pattern), why) }
+}
+
+func unlessCollective(w *pattern.Workload, why string) string {
+	return unless(pattern.CollectiveOf(w.Pattern) == nil, why)
 }

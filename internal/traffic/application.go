@@ -13,9 +13,11 @@ import (
 // terminus of one, or both.
 type application struct {
 	run      *Run
+	index    int // of its connection
 	link     messenger.Link
 	side     *pattern.Side
 	exchange pattern.Exchange
+	stepper  pattern.Stepper // the exchange, in a collective
 	origin   *origin
 	terminus *terminus
 	corrupt  int64
@@ -26,12 +28,16 @@ type application struct {
 type terminus struct {
 	taken, delivered int64
 	busyUntil        time.Duration // 0 unless a message is being consumed
+	waited           time.Duration // in a collective, for the rest of the chunks that had begun to come
 	meter            meter
 }
 
 // Advance consumes what it may, then submits what it may.
 func (a *application) Advance(now time.Duration) time.Duration {
 	again := a.consume(now)
+	if rank := a.run.rank; rank != nil {
+		return min(again, rank.advance(a, now))
+	}
 	for a.origin != nil {
 		m, count, next := a.origin.next(now)
 		if count == 0 {
@@ -95,6 +101,9 @@ func (a *application) takeRequest(f *messenger.Fragment, now time.Duration) *mes
 	if failure := a.exchange.Take(f, uint64(t.delivered)); failure != nil {
 		return failure
 	}
+	if run.rank != nil {
+		run.rank.hear(t, f, now)
+	}
 	t.meter.note(now, &run.times)
 	if !f.Warmup {
 		t.meter.add(len(f.Data), now, run.times.Measured)
@@ -124,8 +133,13 @@ func (a *application) takeReply(f *messenger.Fragment, now time.Duration) *messe
 		return failure
 	}
 	o.answers++
-	if f.Last() {
-		o.finish(&f.Message, 1, f.Length, now)
+	switch {
+	case !f.Last():
+	case a.stepper != nil:
+		o.countWait(now)
+		o.finish(&f.Message, 1, a.stepper.Length(f.Seq), now)
+	default:
+		o.finish(&f.Message, 1, o.requests.Size(f.Seq)+f.Length, now)
 	}
 	return nil
 }
@@ -141,7 +155,7 @@ func (a *application) Sent(m *messenger.Message, count int, now time.Duration) {
 			return
 		}
 	}
-	a.origin.finish(m, count, 0, now)
+	a.origin.finish(m, count, count*a.origin.requests.Size(m.Seq), now)
 }
 
 // Lost gives up on a datagram.
@@ -186,13 +200,17 @@ func (a *application) lastMoved() (at time.Duration) {
 func (a *application) report(now time.Duration) (r EndReport, active timeline.Span) {
 	r.Corrupt, r.Warmup, active = a.corrupt, a.warmup, timeline.NoSpan()
 	if o := a.origin; o != nil {
-		r.Behind = o.conclude(now)
+		if a.stepper != nil {
+			o.countWait(now)
+		}
+		r.Behind, r.Waited = o.conclude(now), o.waited
 		r.Sent, r.Lost, r.Latency, r.Outbound = o.sent, o.lost, o.latency.Percentiles(), o.meter.progress(now, &a.run.times)
 		r.WarmupMessages, r.WarmupBytes = o.warmupMessages, o.warmupBytes
 		active = active.Union(o.meter.active)
 	}
 	if t := a.terminus; t != nil {
 		r.Inbound, r.ConsumeLeft = t.meter.progress(now, &a.run.times), max(0, t.busyUntil-now)
+		r.WaitedForRest = t.waited
 		active = active.Union(t.meter.active)
 	}
 	return r, active

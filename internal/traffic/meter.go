@@ -61,8 +61,8 @@ func (m *meter) plot(measuredFrom time.Duration) {
 
 func (m *meter) progress(now time.Duration, t *Times) Progress {
 	p := Progress{Messages: m.messages, Bytes: m.bytes, Active: m.active.Length(), LongestGap: m.longestGap, OpenGap: max(0, m.gap(now, t))}
-	if m.active.To > t.Start {
-		p.End = m.active.To - t.Start
+	if m.active.To > t.Zero {
+		p.End = m.active.To - t.Zero
 	}
 	if m.curve != nil {
 		m.plot(t.Measured)

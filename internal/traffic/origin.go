@@ -30,6 +30,8 @@ type origin struct {
 	arrivals *rand.Rand // nil unless they are Poisson
 	due      float64    // of the next message in an open loop, in nanoseconds from the start
 
+	waited, waitingSince time.Duration // in a collective
+
 	sent, lost                  int64
 	warmupMessages, warmupBytes int64 // that have finished
 	meter                       meter
@@ -77,8 +79,19 @@ func (o *origin) scheduleNext() {
 	o.due += gap
 }
 
+// nextTurn is when the gaps of the messages so far end.
+func (o *origin) nextTurn() time.Duration { return o.afterStart(o.due) }
+
+// nextDue is the next message's turn or, in bursts, that of the first of its burst.
 func (o *origin) nextDue() time.Duration {
-	return o.run.times.Start + time.Duration(min(o.due, float64(msgr.Never/2)))
+	if burst := uint64(o.run.BurstMessages); burst > 1 {
+		return o.afterStart(float64(o.submitted-o.submitted%burst) * float64(time.Second) / o.run.Rate)
+	}
+	return o.nextTurn()
+}
+
+func (o *origin) afterStart(nanoseconds float64) time.Duration {
+	return o.run.times.Start + time.Duration(min(nanoseconds, float64(msgr.Never/2)))
 }
 
 // conclude settles the figures of a flow that was stopped at the given time. It
@@ -96,17 +109,17 @@ func (o *origin) conclude(now time.Duration) (behind time.Duration) {
 	}
 	// Each message of an open loop stands for the time until the next is due, or
 	// n of them would be divided by n-1 gaps.
-	until := min(o.nextDue(), times.End)
+	until := min(o.nextTurn(), times.End)
 	if !o.exhausted {
 		until = min(until, now)
 	} else if o.sent != o.run.Messages {
-		behind = times.End - until
+		behind = max(0, times.End-o.nextDue())
 	}
 	if o.exhausted && o.arrivals == nil && behind == 0 {
 		// The duration may end, or the warm-up, part of the way through a gap.
 		gaps := time.Duration(min(float64(o.sent)*float64(time.Second)/o.run.Rate, float64(msgr.Never/2)))
-		first := max(times.Measured, o.nextDue()-gaps)
-		*active = timeline.Span{From: first, To: max(active.To, o.nextDue())}
+		first := max(times.Measured, min(active.From, o.nextTurn()-gaps))
+		*active = timeline.Span{From: first, To: max(active.To, o.nextTurn())}
 		return 0
 	}
 	*active = active.Union(timeline.Span{From: times.Measured, To: until})
@@ -152,13 +165,12 @@ func (o *origin) next(now time.Duration) (m messenger.Message, count int, again 
 }
 
 // finish ends count messages of a flight, from m on, which have completed or been
-// answered with replyBytes.
-func (o *origin) finish(m *messenger.Message, count, replyBytes int, now time.Duration) {
+// answered. bytes is their payload, with that of a reply.
+func (o *origin) finish(m *messenger.Message, count, bytes int, now time.Duration) {
 	began := o.land(m.Seq, count)
 	o.meter.note(now, &o.run.times)
 	o.run.faults.Delivered(int64(count), now)
 	size := o.requests.SizeIndex(m.Seq)
-	bytes := count*o.run.Sizes[size].Bytes + replyBytes
 	if m.Warmup {
 		o.warmupMessages += int64(count)
 		o.warmupBytes += int64(bytes)

@@ -23,12 +23,14 @@ type Part struct {
 	Index       int // of the traffic within the case
 	Rail        int // the host's NIC that it is on
 	Connections []Connection
+	Seat        *pattern.Seat `json:",omitempty"` // in a collective
 }
 
 // Connection is this host's end of a connection.
 type Connection struct {
 	ID          uint32 // within the traffic
 	From        bool   // this is the end that the traffic is from
+	PeerRank    int    `json:",omitempty"` // in a collective
 	Local, Peer *msgr.Settings
 	// Path lacks only the queue pairs' numbers and sequence numbers.
 	Path verbs.Path

@@ -34,6 +34,9 @@ type Report struct {
 	// Active is from the first measured activity on this host to the last.
 	Active  timeline.Span
 	Wakeups int64
+	// MeasuredFrom counts from the start of the case. It is Never for a traffic that still waits for others.
+	MeasuredFrom time.Duration
+	Rank         *RankReport `json:",omitempty"` // in a collective
 	// Latency has an encoded histogram for each of the workload's sizes.
 	Latency []latency.Histogram
 }
@@ -49,13 +52,15 @@ type EndReport struct {
 	// Of the flow that starts here.
 	Sent, Lost int64
 	Behind     time.Duration // its schedule, when the duration ended
+	Waited     time.Duration `json:",omitempty"` // with steps of a collective unanswered
 	Latency    *latency.Percentiles
 	Outbound   Progress
 	// WarmupMessages and WarmupBytes finished too, and are not in Outbound.
 	WarmupMessages, WarmupBytes int64
 	// Of the flow that ends here.
-	Inbound     Progress
-	ConsumeLeft time.Duration // of the time that the application takes over its current message
+	Inbound       Progress
+	WaitedForRest time.Duration `json:",omitempty"` // of the chunks of a collective, once they had begun to come
+	ConsumeLeft   time.Duration // of the time that the application takes over its current message
 }
 
 // Progress is what one end saw of a flow.

@@ -15,10 +15,18 @@ import (
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-// Times are the bounds of a case on this host's clock.
+// Times are the bounds of a traffic on this host's clock.
 type Times struct {
+	Zero            time.Duration // the start of the case, which reports count from
 	Start, Measured time.Duration // the warm-up lies between them
 	End             time.Duration // Never if the case has no duration
+}
+
+// Delayed gives the times of a traffic that starts a while after a moment, or after the warm-up if that ends later.
+func (t Times) Delayed(from, by time.Duration) Times {
+	t.Start = min(msgr.Never-by, max(from, t.Measured)) + by
+	t.Measured = t.Start
+	return t
 }
 
 // Run is a Part at work. Once a poller drives it, only that poller's thread may use it.
@@ -33,6 +41,7 @@ type Run struct {
 	site    pattern.Site
 	apps    []*application     // by connection
 	latency []latency.Recorder // by size
+	rank    *rank              // nil unless the pattern is a collective
 
 	measuring     bool // the warm-up is over
 	warmupWakeups int64
@@ -44,7 +53,7 @@ type Run struct {
 
 // NewRun makes a run that has allocated nothing yet.
 func NewRun(part *Part, faults *fault.Board) *Run {
-	return &Run{Part: part, faults: faults, times: Times{msgr.Never, msgr.Never, msgr.Never}, proof: pattern.Of(part.Pattern).Traits().Proof}
+	return &Run{Part: part, faults: faults, times: Times{Start: msgr.Never, Measured: msgr.Never, End: msgr.Never}, proof: pattern.Of(part.Pattern).Traits().Proof}
 }
 
 // Allocate makes everything that the run needs. Whatever it returns, Close frees what it made.
@@ -56,7 +65,7 @@ func (r *Run) Allocate(device verbs.Device, seed uint64) error {
 		return err
 	}
 	r.closers = append(r.closers, func() error { return device.Deregister(region) })
-	r.site = pattern.Site{Workload: &r.Workload, Noise: pattern.NewNoise(region, r.landingsSize(), seed)}
+	r.site = pattern.Site{Workload: &r.Workload, Seat: r.Seat, Noise: pattern.NewNoise(region, r.landingsSize(), seed)}
 
 	if r.Endpoint, err = messenger.New(device, config); err != nil {
 		return err
@@ -70,7 +79,10 @@ func (r *Run) Allocate(device verbs.Device, seed uint64) error {
 			return err
 		}
 	}
-	return nil
+	if shape := pattern.CollectiveOf(r.Pattern); shape != nil {
+		r.rank, err = newRank(r, shape)
+	}
+	return err
 }
 
 // attach puts an application on connection i.
@@ -90,11 +102,13 @@ func (r *Run) attach(i int, seed uint64) (err error) {
 		in = pattern.NewDialogue(&r.Workload, seed, inbound)
 	}
 
-	a := &application{run: r, link: r.Endpoint.Link(i)}
+	a := &application{run: r, index: i, link: r.Endpoint.Link(i)}
 	a.side = pattern.NewSide(&r.site, a.link, out, in)
+	a.side.PeerRank = c.PeerRank
 	if a.exchange, err = pattern.Of(r.Pattern).Open(a.side); err != nil {
 		return err
 	}
+	a.stepper, _ = a.exchange.(pattern.Stepper)
 	if out != nil {
 		a.origin = newOrigin(r, &out.Requests, a.exchange.Burst())
 	}
@@ -106,9 +120,20 @@ func (r *Run) attach(i int, seed uint64) (err error) {
 	return nil
 }
 
-// Start lets the flows begin at the given times.
+// Start takes the times of the case. The flows begin with it, or at their start_at, or not until Cue.
 func (r *Run) Start(times Times) {
-	r.times = times
+	switch r.times = times; {
+	case len(r.After) > 0:
+		r.times = times.Delayed(msgr.Never, 0)
+	case r.StartAt > 0:
+		r.times = times.Delayed(times.Start, r.StartAt)
+	}
+	r.Endpoint.Wake()
+}
+
+// Cue follows Start. It says at what time the traffic had nothing more to wait for.
+func (r *Run) Cue(times Times, at time.Duration) {
+	r.times = times.Delayed(at, r.StartAt)
 	r.Endpoint.Wake()
 }
 
@@ -149,7 +174,7 @@ func (r *Run) Report(stopped time.Duration) (Report, error) {
 		end.Ledger = r.Endpoint.Ledger(i, stopped)
 		end.Ledger.Events = r.Endpoint.Events(i, stopped)
 		if end.Condition = r.Endpoint.Condition(i, stopped); end.Condition.Flushed {
-			end.Condition.FlushedAt -= r.times.Start
+			end.Condition.FlushedAt -= r.times.Zero
 		}
 		report.Ends[i], report.Active = end, report.Active.Union(span)
 	}
@@ -160,7 +185,15 @@ func (r *Run) Report(stopped time.Duration) (Report, error) {
 		}
 		report.Latency = append(report.Latency, exported)
 	}
-	return report, nil
+	if report.MeasuredFrom = r.times.Measured; report.MeasuredFrom != msgr.Never {
+		report.MeasuredFrom -= r.times.Zero
+	}
+	var err error
+	if r.rank != nil {
+		report.Active = report.Active.Union(r.rank.active)
+		report.Rank, err = r.rank.report()
+	}
+	return report, err
 }
 
 // Close goes on after an error, and reports them all.

@@ -133,6 +133,7 @@ func (t *Trial) startTogether(ctx context.Context) error {
 		return err
 	}
 	// The readings took several round trips, and Start has to make only half of one.
-	t.start = t.lab.Now() + (t.lab.Now() - began)
+	t.lineUp = lineUp{ahead: ahead, lead: t.lab.Now() - began}
+	t.start = t.lab.Now() + t.lineUp.lead
 	return t.each(ctx, starting, func(ctx context.Context, i int) error { return t.hosts[i].Start(ctx, t.start+ahead[i]) })
 }

@@ -4,6 +4,7 @@
 //	setup.go               the phases up to the start
 //	watch.go, watchdog.go  sample the hosts, and notice a stall
 //	faults.go              starts the faults that wait for programs
+//	starts.go              starts the traffic that waits for other traffic or for programs
 //	programs.go, files.go  ship, start and end the user's programs; collect.go brings files back
 //	inspect.go             reads the ledgers of observed programs that are quiet
 package trial
@@ -51,6 +52,7 @@ type Trial struct {
 	hooks    Hooks
 	seed     uint64
 	start    time.Duration // on the lab's clock
+	lineUp   lineUp
 }
 
 // New prepares a trial on a lab's open hosts.
@@ -60,6 +62,7 @@ func New(l lab.Lab, p *plan.Plan, c *plan.Case, hosts []lab.Host, seed uint64, h
 		Layout: layout.New(p, c), Lost: make([]*result.Failure, n), Connected: make([][]control.Connected, n), Reports: make([]*control.Report, n),
 	}
 	run.Watched = make([]evidence.WatchedFault, len(c.Faults))
+	run.Cued = make([]bool, len(c.Traffic))
 	for _, h := range hosts {
 		run.Devices = append(run.Devices, h.Devices)
 	}
@@ -117,7 +120,7 @@ func (t *Trial) LostAtOpening(err error) result.Run {
 
 // Watch follows the traffic until it has finished and fallen silent, or failed.
 func (t *Trial) Watch(ctx context.Context) error {
-	w := watcher{crew: t.crew, programs: t.programs, inspector: inspector{crew: t.crew}, hooks: t.hooks, start: t.start}
+	w := watcher{crew: t.crew, programs: t.programs, inspector: inspector{crew: t.crew}, hooks: t.hooks, start: t.start, lineUp: t.lineUp}
 	return w.watch(ctx)
 }
 

@@ -31,6 +31,7 @@ type watcher struct {
 	inspector inspector
 	hooks     Hooks
 	start     time.Duration // on the lab's clock
+	lineUp    lineUp
 }
 
 func (w *watcher) sample(ctx context.Context) (evidence.Samples, error) {
@@ -68,9 +69,9 @@ func (w *watcher) watch(ctx context.Context) error {
 
 func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 	dog := newWatchdog(w.run)
-	var rest time.Duration
+	var rest, took time.Duration
 	for before := w.start; ; {
-		interval := max(w.lab.Pace().FirstSample, sampleInterval(w.run.Case, before-w.start, rest))
+		interval := max(w.lab.Pace().FirstSample, w.hasten(sampleInterval(w.run.Case, before-w.start, rest), before-w.start, took))
 		if err := w.lab.Sleep(ctx, interval+max(0, w.start-w.lab.Now())); err != nil {
 			return false, err
 		}
@@ -95,7 +96,8 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 			return false, err
 		}
 		programFailed = programFailed || w.run.ObservedStall != nil
-		rest = w.restAfter(now-asked, dog.idle)
+		took = now - asked
+		rest = w.restAfter(took, dog.idle)
 		w.tellProgress(now-w.start, s)
 		if w.hooks.Interrupt != nil {
 			w.run.Imposed = w.hooks.Interrupt()
@@ -103,6 +105,9 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 		w.run.TimedOut = !finished && now-w.start >= w.run.Case.Timeout
 		if failed := s.Troubled() || programFailed || len(w.run.Stalled) > 0 || w.run.TimedOut || w.run.Imposed != nil; failed || finished {
 			return !failed, nil
+		}
+		if err := w.cueTraffic(ctx, s); err != nil {
+			return false, err
 		}
 	}
 }

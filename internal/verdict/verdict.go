@@ -148,10 +148,11 @@ func stall(r *evidence.Run) *result.Failure {
 		return 1
 	}
 	var best *result.Failure
-	for _, s := range r.Stalled {
+	for _, s := range causesFirst(r) {
 		d := diagnose.Explain(diagnose.Stall{From: witness(r, s.From), To: witness(r, s.To), Answered: s.Answered, Quiet: r.Case.StallAfter})
 		f := &result.Failure{Cause: d.Cause, Message: d.Message, WaitCycle: d.Cycle}
 		blameFabric(r, f, s.Flow, r.Case.StallAfter, stallSymptom(r, s.Flow))
+		f.Message += heldUp(r, s.Traffic)
 		if best == nil || rank(f.Cause) < rank(best.Cause) {
 			best = f
 			AttachEnds(r, best, s.Flow)
@@ -173,7 +174,7 @@ func timeout(r *evidence.Run) *result.Failure {
 	}
 	unfinished := len(slices.DeleteFunc(slices.Clone(flows), r.AtEnd.Finished))
 	return Failuref(msgr.CauseTimeout, "After the timeout of %s, %d of %d flows had not finished. None had stalled.%s",
-		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), unfinishedPrograms(r))
+		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), unstarted(r)+unfinishedPrograms(r))
 }
 
 func failedAssertions(r *evidence.Run, figures *result.Figures) *result.Failure {

@@ -41,7 +41,9 @@ func shortfalls(r *evidence.Run, run *result.Run) (warnings []string) {
 		if figures == nil || !r.Finished {
 			continue
 		}
-		if figures.MessagesSent == 0 {
+		if late := figures.StartedNS; figures.MessagesSent == 0 && late != nil && time.Duration(*late) >= r.Case.Warmup+r.Case.Duration {
+			warnings = append(warnings, fmt.Sprintf("Traffic %q measured nothing: the duration had ended when its turn came.", name))
+		} else if figures.MessagesSent == 0 {
 			warnings = append(warnings, fmt.Sprintf(
 				"Traffic %q measured nothing: no message was submitted between the end of the warm-up and the end of the duration.", name))
 		}

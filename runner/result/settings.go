@@ -32,6 +32,9 @@ type TrafficSettings struct {
 	Bidirectional bool            `json:"bidirectional"`
 	Rate          float64         `json:"rate,omitempty"`
 	Arrivals      string          `json:"arrivals,omitempty"`
+	BurstMessages int             `json:"burst_messages,omitempty"`
+	StartAt       string          `json:"start_at,omitempty"`
+	After         []string        `json:"after,omitempty"`
 	ConsumeTime   string          `json:"consume_time,omitempty"`
 	Verify        bool            `json:"verify"`
 	From          []EndSettings   `json:"from"`

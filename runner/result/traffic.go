@@ -16,6 +16,19 @@ type Traffic struct {
 	Fairness      *float64 `json:"fairness"`
 	BlockedNS     Blocked  `json:"blocked_ns"`
 
+	// StartedNS counts from the start of the run. Only a traffic with start_at or after has it.
+	StartedNS *int64 `json:"started_ns"`
+
+	// Only a collective has these.
+	Operations      *int64   `json:"operations"`
+	OperationNS     *Latency `json:"operation_ns"`
+	BusBandwidthBPS *float64 `json:"bus_bandwidth_bps"`
+	// WaitedFor is the host that held the others up, and WaitedForRail its NIC, if it kept up on another.
+	// Where the waits point only to one flow, WaitedForFlow is that: "a → b". Each may be empty.
+	WaitedFor     *string `json:"waited_for"`
+	WaitedForRail *string `json:"waited_for_rail"`
+	WaitedForFlow *string `json:"waited_for_flow"`
+
 	Connect  Connect `json:"connect"`
 	Flows    []Flow  `json:"flows"`
 	Timeline []Point `json:"timeline"`
@@ -63,6 +76,8 @@ type Flow struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 	Delivery
+	// WaitedNS is how long the sender had steps of a collective unanswered.
+	WaitedNS *int64 `json:"waited_ns,omitempty"`
 	// FromQP and ToQP are nil for datagrams.
 	FromQP *QP `json:"from_qp"`
 	ToQP   *QP `json:"to_qp"`

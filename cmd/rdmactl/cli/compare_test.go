@@ -49,7 +49,7 @@ func TestOneRunIsEnoughOnlyWhereNoSeedMatters(t *testing.T) {
 
 func TestSeedFreeCasesIgnoreTheSeed(t *testing.T) {
 	free := 0
-	for _, name := range []string{"patterns.hcl", "faults.hcl", "mechanisms.hcl"} {
+	for _, name := range []string{"patterns.hcl", "collectives.hcl", "faults.hcl", "mechanisms.hcl"} {
 		plan, err := runner.Load(spec.Options{Paths: []string{"../../../fixtures/specs/" + name}, Lab: "sim"})
 		if err != nil {
 			t.Fatal(err)
