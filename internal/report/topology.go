@@ -27,7 +27,10 @@ func (p Printer) planTopology(whole *plan.Plan) {
 		}
 		p.printf("\n")
 	}
-	blockOf := func(c topology.Cable) string { return c.Name[:strings.Index(c.Name, "[")] }
+	blockOf := func(c topology.Cable) string {
+		block, _, _ := strings.Cut(c.Name, "[")
+		return block
+	}
 	alike := func(a, b topology.Cable) bool { // the instances of a for_each may differ
 		return blockOf(a) == blockOf(b) && a.Bandwidth == b.Bandwidth && a.Latency == b.Latency
 	}
