@@ -93,7 +93,6 @@ func (t *Trial) Run(ctx context.Context) result.Run {
 			t.programs.collect(ctx, t.hooks.CollectIn)
 		}
 		err = errors.Join(err, figures.Fill(&outcome.Figures, t.run, t.lab.ModelledSetup))
-		outcome.Warnings = append(outcome.Warnings, figures.Doubts(t.run)...)
 	}
 	interrupted := ctx.Err() != nil
 	releaseErr := t.each(regardless, releasing, func(ctx context.Context, i int) error { return t.hosts[i].Release(ctx) })

@@ -12,6 +12,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/diagnose"
 	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/figures"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/internal/plan"
@@ -22,7 +23,7 @@ import (
 
 // Judge gives a run that was not cut short its status and its failure.
 func Judge(r *evidence.Run, run *result.Run) {
-	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), programWarnings(r), holds(r))
+	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), programWarnings(r), holds(r), figures.Doubts(r))
 	run.Failure = cmp.Or(lateFault(r), r.FirstLoss())
 	if run.Failure == nil {
 		run.Failure = Cause(r)
