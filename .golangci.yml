@@ -167,7 +167,7 @@ linters:
             - pkg: github.com/zclconf/go-cty
         # A diagnosis reads evidence, never the list of faults.
         diagnosis:
-          files: ["**/internal/diagnose/**"]
+          files: ["**/internal/diagnose/**", "**/internal/doctor/blame/**"]
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/control
             - pkg: github.com/rdmactl/rdmactl/internal/evidence

@@ -9,12 +9,12 @@ import (
 	"github.com/rdmactl/rdmactl/spec"
 )
 
-// Doctor checks each of a plan's hosts, and then probes every pair of those that
-// are fit for it. It runs none of the plan's cases. The error is for a lab that
+// Doctor checks each of a plan's hosts, probes the NICs that are fit for it,
+// and names the parts that explain what is wrong. It runs none of the plan's cases. The error is for a lab that
 // cannot be started or stopped as a whole. Log, if not nil, gets a line for each
 // slow step.
 func Doctor(ctx context.Context, plan *spec.Plan, log io.Writer) (*Checkup, error) {
-	return doctor.Examine(ctx, plan, log)
+	return doctor.Examine(ctx, plan, doctor.Options{Seed: 1, Log: log})
 }
 
 type (
@@ -24,7 +24,9 @@ type (
 	HostCheckup = doctor.HostCheckup
 	// ChosenPort is what a host would run on.
 	ChosenPort = doctor.ChosenPort
-	// Probe is the outcome of echoing small messages, and then full-size packets, between two hosts.
+	// NICCheckup is one NIC's part of a Checkup.
+	NICCheckup = doctor.NICCheckup
+	// Probe is the outcome of echoing messages between two NICs, and then of a transfer each way.
 	Probe = doctor.Probe
 	// Finding is something wrong with a lab, and what to do about it.
 	Finding = health.Finding
@@ -49,4 +51,8 @@ const (
 	FindingUnreachable   = health.Unreachable
 	FindingLargePackets  = health.LargePackets
 	FindingSlow          = health.Slow
+	FindingLowBandwidth  = health.LowBandwidth
+	FindingPacketLoss    = health.PacketLoss
+	FindingOddOneOut     = health.OddOneOut
+	FindingRisingErrors  = health.RisingErrors
 )

@@ -57,7 +57,12 @@ type loader struct {
 }
 
 // Load reads a spec and expands it into a plan.
-func Load(opts Options) (*plan.Plan, error) {
+func Load(opts Options) (*plan.Plan, error) { return load(opts, true) }
+
+// LoadLab is Load for a caller that needs hosts, and no case to run on them.
+func LoadLab(opts Options) (*plan.Plan, error) { return load(opts, false) }
+
+func load(opts Options, needsCase bool) (*plan.Plan, error) {
 	figures, err := shapeOfFigures(opts.Figures)
 	if err != nil {
 		return nil, err
@@ -81,7 +86,7 @@ func Load(opts Options) (*plan.Plan, error) {
 	l.checkProfiles()
 	cases := l.expandAll(module)
 	l.ReportIdleAttributes()
-	l.selectCases(cases, opts.Targets)
+	l.selectCases(cases, opts.Targets, needsCase)
 	if err := l.Err(); err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // selectCases puts the targeted cases in the plan.
-func (l *loader) selectCases(cases []expandedCase, targets []string) {
+func (l *loader) selectCases(cases []expandedCase, targets []string, needsCase bool) {
 	if len(l.Errors) > 0 {
 		return // cases may be missing
 	}
@@ -30,6 +30,9 @@ func (l *loader) selectCases(cases []expandedCase, targets []string) {
 	}
 	switch {
 	case len(l.Errors) > 0:
+	case !needsCase && len(l.plan.Hosts) == 0:
+		l.Errorf(hcleval.Nowhere, "No host", "The spec declares no host.")
+	case !needsCase:
 	case len(cases) == 0:
 		l.Errorf(hcleval.Nowhere, "No case to run", "The spec has no scenario, or its matrices leave no case.")
 	case !slices.ContainsFunc(l.plan.Cases, func(c plan.Case) bool { return c.Enabled }):

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
+	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -185,6 +186,16 @@ func (c *Client) Survey(ctx context.Context) ([]verbs.Port, error) {
 // Check implements Agent.
 func (c *Client) Check(ctx context.Context, rail int) (Health, error) {
 	return call[Health](ctx, c, "Check", rail)
+}
+
+// Identify implements Agent.
+func (c *Client) Identify(ctx context.Context, rail int) (Card, error) {
+	return call[Card](ctx, c, "Identify", rail)
+}
+
+// Plant implements Agent.
+func (c *Client) Plant(ctx context.Context, faults []fault.Fault) error {
+	return c.command(ctx, "Plant", faults)
 }
 
 // Ship implements Agent.

@@ -9,6 +9,16 @@ type Health struct {
 	Network Network
 }
 
+// Card is what a NIC is. A field that the kernel does not give is empty.
+type Card struct {
+	Software  bool   // it is Soft-RoCE
+	Model     string // its PCI vendor and device, and its board
+	Firmware  string
+	Driver    string // with its version
+	PCIeWidth int    // in lanes
+	PCIeSpeed string
+}
+
 // Network says how a device stands to the agent's network namespace.
 type Network int
 

@@ -30,6 +30,11 @@ type Agent interface {
 	Survey(context.Context) ([]verbs.Port, error)
 	// Check may be called for a rail at any time after its Open.
 	Check(ctx context.Context, rail int) (Health, error)
+	// Identify says what NIC a rail is on.
+	Identify(ctx context.Context, rail int) (Card, error)
+	// Plant puts faults of links in force outside any case, and for good. It is for
+	// labs whose links end with them.
+	Plant(context.Context, []fault.Fault) error
 	// Prepare allocates what a job needs and posts its receives.
 	Prepare(context.Context, Job) (Offers, error)
 	// Ship adds to a program's working directory.

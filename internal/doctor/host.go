@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/control"
@@ -19,14 +20,13 @@ import (
 
 const surveyTimeout = 2 * time.Minute
 
-func (d *doctor) examineHosts(ctx context.Context) error {
-	hosts, startErrs, err := lab.Inspect(ctx, d.lab)
+func (d *doctor) examineHosts(ctx context.Context, seed uint64) error {
+	hosts, startErrs, err := lab.Inspect(ctx, d.lab, seed)
 	if err != nil {
 		return err
 	}
-	n := len(hosts)
-	d.hosts, d.Hosts, d.fit = hosts, make([]HostCheckup, n), make([]bool, n)
-	state := make([]control.Health, n)
+	d.hosts = hosts
+	states := make([][]railState, len(hosts))
 	callCtx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
 	errs := d.lab.Each(func(i int) (err error) {
@@ -34,7 +34,7 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 			return startErrs[i]
 		}
 		if d.Hosts[i].Ports, err = hosts[i].Survey(callCtx); err == nil {
-			state[i], err = hosts[i].Check(callCtx, 0)
+			states[i], err = askRails(callCtx, hosts[i])
 		}
 		if err != nil {
 			d.lab.Discard(i)
@@ -44,7 +44,7 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 
 	neediest := d.findNeeds()
 	for i := range hosts {
-		d.Hosts[i].Name = d.plan.Hosts[i].Name
+		d.Hosts[i].Name, d.Hosts[i].Labels = d.plan.Hosts[i].Name, d.plan.Hosts[i].Labels
 		var unopened *control.OpenError
 		switch {
 		case errors.As(errs[i], &unopened):
@@ -52,11 +52,14 @@ func (d *doctor) examineHosts(ctx context.Context) error {
 			d.add(health.CannotOpen(unopened), i)
 		case errs[i] != nil:
 			d.add(agentFinding(errs[i].Error()), i)
-		default:
-			d.examineOpenHost(i, state[i], neediest[i])
 		}
 	}
-	d.compareMTUs()
+	for i, nic := range d.nics {
+		if errs[nic.Host] == nil {
+			d.examineOpenNIC(i, states[nic.Host][nic.Rail], neediest[nic.Host])
+		}
+	}
+	d.findOddOnes()
 	return ctx.Err()
 }
 
@@ -74,17 +77,46 @@ func (d *doctor) findNeeds() []*plan.Case {
 	return neediest
 }
 
-func (d *doctor) examineOpenHost(host int, state control.Health, neediest *plan.Case) {
-	h, device := &d.Hosts[host], &d.hosts[host].Device
+// railState is what an agent says of one of its NICs.
+type railState struct {
+	health control.Health
+	card   control.Card
+}
+
+func askRails(ctx context.Context, h lab.Host) ([]railState, error) {
+	states := make([]railState, len(h.Devices))
+	for rail := range states {
+		var checkErr, identifyErr error
+		states[rail].health, checkErr = h.Check(ctx, rail)
+		states[rail].card, identifyErr = h.Identify(ctx, rail)
+		if err := cmp.Or(checkErr, identifyErr); err != nil {
+			return nil, err
+		}
+	}
+	return states, nil
+}
+
+func (d *doctor) device(nic int) *verbs.Info {
+	return &d.hosts[d.nics[nic].Host].Devices[d.nics[nic].Rail]
+}
+
+func (d *doctor) examineOpenNIC(nic int, rail railState, neediest *plan.Case) {
+	host, state, card := d.nics[nic].Host, rail.health, rail.card
+	h, n, device, placed := &d.Hosts[host], &d.NICs[nic], d.device(nic), plan.Rail(&d.plan.Hosts[host], d.nics[nic].Rail)
 	best := device.Addresses[0]
-	h.Chosen = &ChosenPort{
+	n.Chosen = &ChosenPort{
 		Device: device.Name, Port: device.Port, Address: best.String(), GIDIndex: best.GIDIndex, MTU: device.MTU, MemlockBytes: state.Memlock,
 	}
+	h.Chosen = cmp.Or(h.Chosen, n.Chosen)
+	n.software, n.Model, n.Firmware, n.Driver, n.PCIeWidth, n.PCIeSpeed = card.Software, card.Model, card.Firmware, card.Driver, card.PCIeWidth, card.PCIeSpeed
 	var port verbs.Port
 	if at := slices.IndexFunc(h.Ports, func(p verbs.Port) bool { return p.Device == device.Name && p.Number == device.Port }); at >= 0 {
 		port = h.Ports[at]
 	}
-	namespace, noGID := health.CheckNamespace(state, device), gidFinding(device, &port, &d.plan.Hosts[host].Placement)
+	if n.portRate = portRate(&port); d.Lab.Simulated && !d.cabling.declared() {
+		n.portRate = placed.Bandwidth
+	}
+	namespace, noGID := health.CheckNamespace(state, device), gidFinding(device, &port, &placed.Placement)
 	tooLowToProbe := health.CheckMemlock(state, probeLockedBytes(), "a probe")
 	memlock := tooLowToProbe
 	if state.Memlock != nil && h.LockedBytes > *state.Memlock {
@@ -92,10 +124,17 @@ func (d *doctor) examineOpenHost(host int, state control.Health, neediest *plan.
 	}
 	for _, f := range []*health.Finding{namespace, noGID, sparseFinding(device, &port), memlock} {
 		if f != nil {
-			d.add(*f, host)
+			d.addAt(*f, nic)
 		}
 	}
-	d.fit[host] = health.Refusal(namespace) == nil && noGID == nil && tooLowToProbe == nil
+	d.fit[nic] = health.Refusal(namespace) == nil && noGID == nil && tooLowToProbe == nil
+}
+
+// portRate reads "100 Gb/sec (4X EDR)". It is 0 if the port has no such rate.
+func portRate(port *verbs.Port) float64 {
+	number, _, _ := strings.Cut(port.Rate, " Gb/sec")
+	gigabits, _ := strconv.ParseFloat(number, 64)
+	return gigabits * 1e9
 }
 
 func agentFinding(cause string) health.Finding {
@@ -132,27 +171,6 @@ func sparseFinding(device *verbs.Info, port *verbs.Port) *health.Finding {
 		}
 	}
 	return nil
-}
-
-// compareMTUs names the hosts whose MTU is not the commonest.
-func (d *doctor) compareMTUs() {
-	hosts := map[int][]int{}
-	for i, h := range d.Hosts {
-		if h.Chosen != nil {
-			hosts[h.Chosen.MTU] = append(hosts[h.Chosen.MTU], i)
-		}
-	}
-	mtus := slices.SortedFunc(maps.Keys(hosts), func(a, b int) int { return cmp.Or(len(hosts[b])-len(hosts[a]), b-a) })
-	for i := 1; i < len(mtus); i++ {
-		d.add(health.Finding{
-			Kind: health.DifferentMTUs, Warning: true,
-			Message: fmt.Sprintf("The active MTU is %d, and that of %s is %d. Traffic between them uses the smaller, and a program that does not will fail.",
-				mtus[i], d.Hosts[hosts[mtus[0]][0]].Name, mtus[0]),
-			Fix: d.byLinkLayer(hosts[mtus[i]],
-				"Give every interface one MTU, with `ip link set NETDEV mtu BYTES`. An active MTU of 4096 takes 4200 or more, on the switches too.",
-				"Give every port one MTU, in the settings of the subnet manager and the switches."),
-		}, hosts[mtus[i]]...)
-	}
 }
 
 // byLinkLayer chooses the advice that suits some hosts. InfiniBand has no interfaces, VLANs or UDP to put right.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/topology"
 )
 
@@ -64,11 +65,13 @@ type startRequest struct {
 type fabricRequest struct {
 	Graph *topology.Graph
 	Build bool
+	Trace []network.Key // flows whose paths are wanted, in place of the counts
 }
 
 type fabricReply struct {
 	Failure string
 	Bytes   []int64 // sent, by port
+	Paths   [][]topology.Port
 }
 
 type startReply struct {

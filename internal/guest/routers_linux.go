@@ -71,7 +71,12 @@ func (r *routers) open(node int) error {
 			return err
 		}
 	}
-	namespace, handle, err := netem.Open(name)
+	return r.attach(node)
+}
+
+// attach opens the namespace of the next node.
+func (r *routers) attach(node int) error {
+	namespace, handle, err := netem.Open(netem.Namespace(r.graph, node))
 	if err == nil {
 		r.namespaces, r.handles = append(r.namespaces, namespace), append(r.handles, handle)
 	}
@@ -181,6 +186,12 @@ func (r *routers) route(node, host int, ports []topology.Port) error {
 func serveFabric(request *fabricRequest) (reply fabricReply) {
 	g := request.Graph
 	var err error
+	if request.Trace != nil {
+		if reply.Paths, err = askPaths(g, request.Trace); err != nil {
+			reply.Failure = err.Error()
+		}
+		return reply
+	}
 	if request.Build {
 		if err = buildRouters(g); err == nil {
 			err = awaitDevices(g.Hosts, false)

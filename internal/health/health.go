@@ -19,6 +19,9 @@ type Finding struct {
 	Hosts   []string `json:"hosts"`
 	Message string   `json:"message"`
 	Fix     string   `json:"fix"`
+	// Suspects names the NICs, cables and switches that it is about. Where probes are
+	// the evidence, one of them is at fault, and the probes cannot tell which.
+	Suspects []string `json:"suspects,omitempty"`
 }
 
 // Kind names a Finding for scripts.
@@ -41,6 +44,10 @@ const (
 	Unreachable   Kind = "unreachable"
 	LargePackets  Kind = "large_packets_lost"
 	Slow          Kind = "slow"
+	LowBandwidth  Kind = "low_bandwidth"
+	PacketLoss    Kind = "packet_loss"
+	OddOneOut     Kind = "odd_one_out"
+	RisingErrors  Kind = "rising_errors"
 )
 
 // Refusal is the error for a finding that keeps a plan from running. The finding may be nil.

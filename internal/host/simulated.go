@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/control"
@@ -84,7 +85,7 @@ func (p *simPlatform) manager(msgr.Manager) msgr.Manager { return msgr.ConnectCo
 func (p *simPlatform) drive(poller *poller) (driver, error) {
 	d := &simDriver{platform: p, poller: poller, due: msgr.Never}
 	d.timer = p.Fabric.NewTimer(d.step)
-	p.drivers = append(p.drivers, d)
+	p.drivers = append(slices.DeleteFunc(p.drivers, func(earlier *simDriver) bool { return earlier.stopped }), d)
 	d.wake()
 	return d, nil
 }

@@ -6,10 +6,10 @@ import (
 )
 
 // Inspect is Hosts for a lab that may be broken: it gives each host's own error.
-func Inspect(ctx context.Context, l Lab) ([]Host, []error, error) {
+func Inspect(ctx context.Context, l Lab, seed uint64) ([]Host, []error, error) {
 	processes, isReal := l.(*realLab)
 	if !isReal {
-		hosts, err := l.Hosts(ctx, 1)
+		hosts, err := l.Hosts(ctx, seed)
 		return hosts, make([]error, len(hosts)), err
 	}
 	hosts := make([]Host, len(processes.agents))

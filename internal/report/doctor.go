@@ -1,11 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rdmactl/rdmactl/internal/doctor"
 	"github.com/rdmactl/rdmactl/internal/quantity"
@@ -15,39 +13,49 @@ import (
 // Checkup prints each host, the probes, and each finding with its fix.
 func (p Printer) Checkup(c *doctor.Checkup) {
 	p.printf("Lab %q: %s\n", c.Lab.Name, c.Lab.Description)
-	for i := range c.Hosts {
-		p.hostCheckup(&c.Hosts[i])
+	nics := map[string][]*doctor.NICCheckup{}
+	for i := range c.NICs {
+		nics[c.NICs[i].Host] = append(nics[c.NICs[i].Host], &c.NICs[i])
 	}
-	p.probes(c.Probes)
-	warnings := 0
+	for i := range c.Hosts {
+		p.hostCheckup(&c.Hosts[i], nics[c.Hosts[i].Name])
+	}
+	if p.checkupGrid(probeGrid(c, mostRows)); len(c.Probes) > 0 {
+		p.checkupGrid(nicGrid(c, mostRows))
+	}
+	p.printf("\n")
+	for _, note := range c.Notes {
+		p.printf("%s\n", note)
+	}
 	for _, f := range c.Findings {
-		level := "Problem"
-		if f.Warning {
-			level, warnings = "Warning", warnings+1
-		}
-		p.printf("\n%s at %s (%s)\n", level, list(f.Hosts), f.Kind)
+		p.printf("\n%s\n", headline(c, &f))
 		p.indented(f.Message)
 		p.indented("Fix: " + f.Fix)
 	}
-	p.printf("\n%s, %s.\n", quantity.FormatCount(len(c.Findings)-warnings, "problem"), quantity.FormatCount(warnings, "warning"))
+	p.printf("\n%s.\n", checkupTotals(c))
 }
 
-func (p Printer) hostCheckup(h *doctor.HostCheckup) {
-	needs := "needs " + quantity.FormatBytes(h.LockedBytes)
-	if c := h.Chosen; c == nil {
-		p.printf("\n%s: no device is open\n  memlock: %s\n", h.Name, needs)
-	} else {
-		limit := "no limit"
-		if c.MemlockBytes != nil {
-			limit = "limit " + quantity.FormatBytes(*c.MemlockBytes)
+func (p Printer) hostCheckup(h *doctor.HostCheckup, nics []*doctor.NICCheckup) {
+	p.printf("\n")
+	for _, n := range nics {
+		p.printf("%s: %s\n", n.Name, chosenText(n.Chosen))
+		if card := cardText(n); card != "" {
+			p.printf("  %s\n", card)
 		}
-		p.printf("\n%s: %s port %d, %s at GID index %d, active MTU %d\n", h.Name, c.Device, c.Port, c.Address, c.GIDIndex, c.MTU)
-		p.printf("  memlock: %s, %s\n", needs, limit)
 	}
+	memlock := "needs " + quantity.FormatBytes(h.LockedBytes)
+	if c := h.Chosen; c != nil && c.MemlockBytes != nil {
+		memlock += ", limit " + quantity.FormatBytes(*c.MemlockBytes)
+	} else if c != nil {
+		memlock += ", no limit"
+	}
+	p.printf("  memlock: %s\n", memlock)
 	for i := range h.Ports {
 		port := &h.Ports[i]
 		p.printf("  %s port %d: %s\n", port.Device, port.Number, portFacts(port))
-		if c := h.Chosen; c == nil || c.Device == port.Device && c.Port == port.Number {
+		if slices.ContainsFunc(nics, func(n *doctor.NICCheckup) bool {
+			return n.Chosen == nil || n.Chosen.Device == port.Device && n.Chosen.Port == port.Number
+		}) {
 			for _, gid := range port.GIDs {
 				p.printf("    GID %d: %s (%s)\n", gid.Index, gid.Address, gid.Type)
 			}
@@ -68,29 +76,26 @@ func portFacts(port *verbs.Port) string {
 	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ")
 }
 
-// probes lists the worst pairs first, since a large lab has too many to show.
-func (p Printer) probes(probes []doctor.Probe) {
-	const most = 16
-	if len(probes) == 0 {
-		p.printf("\nNo pair of hosts could be probed.\n")
+func (p Printer) checkupGrid(g grid) {
+	if len(g.Rows) == 0 {
+		p.printf("\n%s\n", g.Title)
 		return
 	}
-	p.printf("\nProbed %s in %s. Median round trips:\n", quantity.FormatCount(len(probes), "pair"), quantity.FormatCount(probes[len(probes)-1].Round, "round"))
-	badness := func(probe doctor.Probe) int64 { return *cmp.Or(probe.LargeNS, new(int64(1<<62))) }
-	probes = slices.SortedStableFunc(slices.Values(probes), func(a, b doctor.Probe) int { return cmp.Compare(badness(b), badness(a)) })
-	cell := func(ns *int64) string {
-		if ns == nil {
-			return "failed"
-		}
-		return quantity.FormatDuration(time.Duration(*ns))
-	}
-	rows := newTable("Pair", "Small", "Full-size")
-	rows.alignRight(2, 3)
-	for _, probe := range probes[:min(len(probes), most)] {
-		rows.add(probe.Hosts[0]+" ↔ "+probe.Hosts[1], cell(probe.SmallNS), cell(probe.LargeNS))
+	p.printf("\n%s:\n", g.Title)
+	rows := newTable(cellsOf(g.Headings)...)
+	rows.alignRight(2, len(g.Headings)-1)
+	for _, row := range g.Rows {
+		rows.add(cellsOf(row)...)
 	}
 	p.table(rows)
-	if len(probes) > most {
-		p.printf("and %s that did no worse\n", quantity.FormatCount(len(probes)-most, "pair"))
+	for _, note := range g.Notes {
+		p.printf("%s\n", note)
 	}
+}
+
+func cellsOf(texts []string) (cells []any) {
+	for _, text := range texts {
+		cells = append(cells, text)
+	}
+	return cells
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
+const junitTime = "2006-01-02T15:04:05"
+
 type junitSuites struct {
 	XMLName xml.Name `xml:"testsuites"`
 	junitCounts
@@ -64,7 +66,7 @@ func JUnit(w io.Writer, r *result.Result) error {
 	add := func(c junitCase) {
 		if n := len(all.Suites); n == 0 || all.Suites[n-1].Name != c.Class {
 			all.Suites = append(all.Suites, &junitSuite{
-				junitCounts: junitCounts{Name: c.Class}, Timestamp: r.Started.UTC().Format("2006-01-02T15:04:05"), Properties: properties,
+				junitCounts: junitCounts{Name: c.Class}, Timestamp: r.Started.UTC().Format(junitTime), Properties: properties,
 			})
 		}
 		suite := all.Suites[len(all.Suites)-1]
@@ -78,6 +80,10 @@ func JUnit(w io.Writer, r *result.Result) error {
 	if r.Error != "" && all.Errors == 0 { // the lab failed after the last case
 		add(junitCase{Name: r.Lab.Name, Class: "lab", Seconds: "0", Error: &junitProblem{Message: r.Error}})
 	}
+	return all.writeTo(w)
+}
+
+func (all *junitSuites) writeTo(w io.Writer) error {
 	data, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
 		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)

@@ -17,21 +17,24 @@ import (
 // standardOutput stands for a file's name.
 const standardOutput = "-"
 
-// output is a flag that asks for a result in some format.
-type output struct {
+// output is a flag that asks for a result, or a checkup, in some format.
+type output[T any] struct {
 	flag, usage string
-	write       func(io.Writer, *result.Result) error
+	write       func(io.Writer, *T) error
 	path        string
 }
 
-// outputFlags are the formats that apply and show have in common.
-type outputFlags struct {
-	outputs []*output
+// formats are a command's outputs.
+type formats[T any] struct {
+	outputs []*output[T]
 	json    bool
 }
 
+// outputFlags are the formats that apply and show have in common.
+type outputFlags struct{ formats[result.Result] }
+
 func (f *outputFlags) register(cmd *cobra.Command) {
-	f.outputs = []*output{
+	f.offer(cmd, "print events as JSON, one a line", []*output[result.Result]{
 		{flag: "result", usage: "the result, as JSON", write: func(w io.Writer, r *result.Result) error { return r.Encode(w) }},
 		{flag: "html", usage: "a report with charts", write: report.HTML},
 		{flag: "junit-xml", usage: "a JUnit report", write: report.JUnit},
@@ -39,16 +42,20 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 		{flag: "csv-hosts", usage: "a row for each host of each run", write: report.HostsCSV},
 		{flag: "csv-flows", usage: "a row for each flow of each run", write: report.FlowsCSV},
 		{flag: "markdown", usage: "a summary in Markdown", write: report.Markdown},
-	}
+	})
+}
+
+func (f *formats[T]) offer(cmd *cobra.Command, jsonUsage string, outputs []*output[T]) {
+	f.outputs = outputs
 	for _, o := range f.outputs {
 		cmd.Flags().StringVar(&o.path, o.flag, "", "write "+o.usage+" to this `file`")
 	}
-	cmd.Flags().BoolVar(&f.json, "json", false, "print events as JSON, one a line")
+	cmd.Flags().BoolVar(&f.json, "json", false, jsonUsage)
 }
 
 // wanted puts standard output last, so that the files are safe if it blocks or closes.
-func (f *outputFlags) wanted() []*output {
-	var files, printed []*output
+func (f *formats[T]) wanted() []*output[T] {
+	var files, printed []*output[T]
 	for _, o := range f.outputs {
 		if o.path == standardOutput {
 			printed = append(printed, o)
@@ -60,13 +67,13 @@ func (f *outputFlags) wanted() []*output {
 }
 
 // takesStdout reports whether a format for programs leaves no room for the one for people.
-func (f *outputFlags) takesStdout() bool {
-	return f.json || slices.ContainsFunc(f.outputs, func(o *output) bool { return o.path == standardOutput })
+func (f *formats[T]) takesStdout() bool {
+	return f.json || slices.ContainsFunc(f.outputs, func(o *output[T]) bool { return o.path == standardOutput })
 }
 
 // check refuses outputs that would overwrite a spec, each other, or the file
 // that something else uses.
-func (f *outputFlags) check(otherUser, otherPath string, inputs []string) error {
+func (f *formats[T]) check(otherUser, otherPath string, inputs []string) error {
 	users := map[string]string{}
 	if otherPath != "" {
 		users[canonical(otherPath)] = otherUser
@@ -114,18 +121,22 @@ func (f *outputFlags) probe(unstarted *result.Result) error {
 			size += perRun * s.Repeat * max(1, len(s.Traffic))
 		}
 	}
+	return f.checkRoom(int64(min(size, most)))
+}
+
+func (f *formats[T]) checkRoom(size int64) error {
 	for _, o := range f.wanted() {
 		if o.path == standardOutput {
 			continue
 		}
-		if err := safefile.Check(o.path, int64(min(size, most))); err != nil {
+		if err := safefile.Check(o.path, size); err != nil {
 			return fmt.Errorf("-%s: %w", o.flag, err)
 		}
 	}
 	return nil
 }
 
-func (o *output) save(stdout io.Writer, r *result.Result) error {
+func (o *output[T]) save(stdout io.Writer, r *T) error {
 	return saveReport(o.flag, o.path, stdout, func(w io.Writer) error { return o.write(w, r) })
 }
 

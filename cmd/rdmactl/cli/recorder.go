@@ -24,7 +24,7 @@ type recorder struct {
 	stdout, stderr io.Writer
 	narrator       narrator
 	events         *report.Events // only with -json
-	outputs        []*output
+	outputs        []*output[result.Result]
 
 	mu            sync.Mutex // over line, since a lab may log at any time
 	line          report.ProgressLine

@@ -53,8 +53,12 @@ func (f *specFlags) register(cmd *cobra.Command) {
 }
 
 func (f *specFlags) load(cmd *cobra.Command, paths []string) (*spec.Plan, error) {
+	return f.loadWith(runner.Load, cmd, paths)
+}
+
+func (f *specFlags) loadWith(load func(spec.Options) (*spec.Plan, error), cmd *cobra.Command, paths []string) (*spec.Plan, error) {
 	f.Paths, f.chdir = paths, cmd.Flag("chdir").Value.String()
-	plan, err := runner.Load(f.Options)
+	plan, err := load(f.Options)
 	if err != nil {
 		return nil, err
 	}

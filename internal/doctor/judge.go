@@ -1,0 +1,140 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/doctor/blame"
+	"github.com/rdmactl/rdmactl/internal/quantity"
+)
+
+const (
+	// slowFactor is how many times the usual round trip of a large message makes a pair slow.
+	slowFactor = 4
+	// retests is how often a measurement must stay bad before it is believed.
+	retests = 3
+)
+
+// judge takes the symptoms from the gravest down. Each leaves out the probes that a graver one has spoilt.
+func (d *doctor) judge(ctx context.Context) {
+	probes := make([]*Probe, len(d.Probes))
+	for i := range probes {
+		probes[i] = &d.Probes[i]
+	}
+	probes = d.findFailures(cannotBeSetUp, probes, func(p *Probe) bool { return p.notSetUp })
+	probes = d.findFailures(unreachable, probes, func(p *Probe) bool { return p.SmallNS == nil })
+	probes = d.findFailures(losesLargePackets, probes, func(p *Probe) bool { return p.LargeNS == nil })
+	probes = d.findLoss(ctx, probes)
+	d.findLowBandwidth(ctx, probes)
+	d.findSlow(ctx, probes)
+}
+
+// findFailures returns the probes that did not fail in that way.
+func (d *doctor) findFailures(s symptom, probes []*Probe, failed func(*Probe) bool) []*Probe {
+	q := &inquest{symptom: s}
+	for _, p := range probes {
+		q.sightings = append(q.sightings, &sighting{Probe: p, from: bothWays, bad: failed(p)})
+	}
+	d.hold(q)
+	return slices.DeleteFunc(probes, failed)
+}
+
+// findLoss returns the probes that keep clear of it. Those that cross a lossy part are slow by turns.
+func (d *doctor) findLoss(ctx context.Context, probes []*Probe) (rest []*Probe) {
+	const tries, enough = 12, 2 // a probe may well meet no loss where there is some
+	loses := func(s *sighting) bool {
+		p := d.again(ctx, s.Probe, func(p *Probe) {
+			d.echo(ctx, p, largeProbe)
+			d.transferAll(ctx, []*Probe{p}, 1)
+		})
+		return p != nil && p.Retransmits > 0
+	}
+	q := &inquest{symptom: losesPackets, persists: func(suspect, sound *sighting) bool {
+		seen := 0
+		for try := 0; try < tries && seen < enough; try++ {
+			if loses(suspect) && (sound == nil || !loses(sound)) {
+				seen++
+			}
+		}
+		return seen == enough
+	}}
+	for _, p := range probes {
+		q.sightings = append(q.sightings, &sighting{Probe: p, from: bothWays, bad: p.Retransmits > 0, severity: float64(p.Retransmits)})
+	}
+	var lossy []blame.Part
+	for _, v := range d.hold(q) {
+		lossy = append(lossy, v.Suspects...)
+	}
+	for _, s := range q.sightings {
+		if !s.bad && !d.touches(s, lossy) {
+			rest = append(rest, s.Probe)
+		}
+	}
+	return rest
+}
+
+// findSlow measures against the fastest quarter of the pairs that are as far apart, since one
+// slow host among few is in half of them.
+func (d *doctor) findSlow(ctx context.Context, probes []*Probe) {
+	class := func(p *Probe) float64 { return float64(p.course.ways[0].length) }
+	small, large := map[float64][]int64{}, map[float64][]int64{}
+	for _, p := range probes {
+		small[class(p)], large[class(p)] = append(small[class(p)], *p.SmallNS), append(large[class(p)], *p.LargeNS)
+	}
+	usual := map[float64]roundTrips{}
+	for c := range small {
+		usual[c] = roundTrips{lowerQuartile(small[c]), lowerQuartile(large[c])}
+	}
+	smallFactor := d.regime.latencyFactor
+	if !d.cabling.declared() {
+		smallFactor *= 2 // some pairs may be further apart than others
+	}
+	slowWhenSmall := func(p *Probe, usual roundTrips) bool { return smallFactor > 0 && *p.SmallNS > smallFactor*usual.small }
+	isSlow := func(p *Probe, usual roundTrips) bool {
+		return *p.LargeNS > slowFactor*usual.large || slowWhenSmall(p, usual)
+	}
+
+	q := &inquest{symptom: slowRoundTrips, persists: func(suspect, sound *sighting) bool {
+		against := usual[suspect.class]
+		for try := 0; try < retests && isSlow(suspect.Probe, against); try++ {
+			suspect.keepFastest(d.echoAgain(ctx, suspect.Probe))
+			if sound != nil && isSlow(suspect.Probe, against) {
+				now := d.echoAgain(ctx, sound.Probe)
+				if try == 0 || now.large < against.large {
+					against = roundTrips{max(usual[suspect.class].small, now.small), max(usual[suspect.class].large, now.large)}
+				}
+			}
+		}
+		return isSlow(suspect.Probe, against)
+	}}
+	q.detail = func(p *Probe) string {
+		size, took, others := int64(largeProbe), *p.LargeNS, usual[class(p)].large
+		if slowWhenSmall(p, usual[class(p)]) {
+			size, took, others = smallProbe, *p.SmallNS, usual[class(p)].small
+		}
+		return fmt.Sprintf("%s and %s took %s for %s, where %s is usual.", p.NICs[0], p.NICs[1],
+			quantity.FormatDuration(time.Duration(took)), quantity.FormatBytes(size), quantity.FormatDuration(time.Duration(others)))
+	}
+	for _, p := range probes {
+		q.sightings = append(q.sightings, &sighting{Probe: p, from: bothWays, class: class(p), bad: isSlow(p, usual[class(p)]), severity: float64(*p.LargeNS)})
+	}
+	d.hold(q)
+}
+
+// roundTrips are those of a small message and of a large one, in nanoseconds.
+type roundTrips struct{ small, large int64 }
+
+// echoAgain gives the probe's earlier times where it gets no new ones.
+func (d *doctor) echoAgain(ctx context.Context, p *Probe) roundTrips {
+	fresh := cmp.Or(d.again(ctx, p, func(p *Probe) { p.SmallNS, p.LargeNS = d.echo(ctx, p, smallProbe), d.echo(ctx, p, largeProbe) }), p)
+	return roundTrips{*cmp.Or(fresh.SmallNS, p.SmallNS), *cmp.Or(fresh.LargeNS, p.LargeNS)}
+}
+
+func (p *Probe) keepFastest(t roundTrips) {
+	p.SmallNS, p.LargeNS = new(min(*p.SmallNS, t.small)), new(min(*p.LargeNS, t.large))
+}
+
+func lowerQuartile(values []int64) int64 { return slices.Sorted(slices.Values(values))[len(values)/4] }
