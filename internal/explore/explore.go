@@ -62,10 +62,15 @@ func Run(ctx context.Context, p *plan.Plan, o Options) ([]Exploration, error) {
 	case p.Lab.Kind != plan.LabSim:
 		return explorePrograms(ctx, p, cases, &o)
 	}
-	var all []Exploration
+	return o.eachCase(cases, func(c *plan.Case) (Exploration, error) {
+		e := explorer{plan: p, c: c, options: &o}
+		return e.explore(ctx)
+	})
+}
+
+func (o *Options) eachCase(cases []plan.Case, explore func(*plan.Case) (Exploration, error)) (all []Exploration, _ error) {
 	for i := range cases {
-		e := explorer{plan: p, c: trial.ForOneRun(&cases[i]), options: &o}
-		found, err := e.explore(ctx)
+		found, err := explore(trial.ForOneRun(&cases[i]))
 		if err != nil {
 			return all, err
 		}

@@ -135,19 +135,12 @@ func explorePrograms(ctx context.Context, p *plan.Plan, cases []plan.Case, o *Op
 			err = errors.Join(err, LabError{closeErr})
 		}
 	}()
-	for i := range cases {
-		c := *trial.ForOneRun(&cases[i])
-		plan.SetAssertions(&c, nil)
-		e := programExplorer{lab: l, plan: p, c: &c, options: o}
-		found, err := e.explore(ctx)
-		if err != nil {
-			return all, err
-		}
-		if all = append(all, found); o.OnCase != nil {
-			o.OnCase(found)
-		}
-	}
-	return all, nil
+	return o.eachCase(cases, func(c *plan.Case) (Exploration, error) {
+		unasserted := *c
+		plan.SetAssertions(&unasserted, nil)
+		e := programExplorer{lab: l, plan: p, c: &unasserted, options: o}
+		return e.explore(ctx)
+	})
 }
 
 // LabError is that of a lab which could not run a schedule.

@@ -59,17 +59,18 @@ func timelineChart(c *result.Case) *chart.Chart {
 	run, which := shownRun(c)
 	var series []chart.Series
 	var coarse bool
-	add := func(name string, timeline []result.Point) {
-		if rates := rates(timeline); len(rates) > 0 {
-			series = append(series, chart.Series{Name: name, Points: rates})
+	add := func(name string, steps []chart.Point) {
+		if len(steps) > 0 {
+			series = append(series, chart.Series{Name: name, Points: steps})
 		}
 	}
 	for name, t := range eachTraffic(&run.Figures) {
-		add(name, t.Timeline)
-		coarse = coarse || len(rates(t.Timeline)) > 0 && peakIsCoarse(t, rates(t.Timeline))
+		steps := rates(t.Timeline)
+		add(name, steps)
+		coarse = coarse || len(steps) > 0 && peakIsCoarse(t, steps)
 	}
 	for name, v := range eachObserved(&run.Figures) {
-		add("program "+name, v.Timeline)
+		add("program "+name, rates(v.Timeline))
 	}
 	if len(series) == 0 {
 		return nil
