@@ -22,6 +22,7 @@ var openFailures = []struct {
 	{"offers no verbs", NoDevice, "Run `modprobe ib_uverbs` on the host."},
 	{"has no provider", NoProvider, "Install the provider where the agent runs, and see that its file is in /etc/libibverbs.d."},
 	{"node is missing", NoDevice, "Give a container --device /dev/infiniband. Outside one, see that udev makes the nodes."},
+	{"needs a port of its own", NoDevice, "Bring up another port, or change rails or device to match those that the host has."},
 	{claim.InUse, DeviceBusy, "Wait for the other run to end."},
 	// A host that tried several devices gives a reason for each. The one that came nearest to working counts.
 	{"it has no address", NoUsableGID, "Remove gid_index and subnet from the lab, or set them to match an address that the port has."},

@@ -51,7 +51,7 @@ func between(least, most time.Duration) Type[time.Duration] {
 // The attributes of a link block that say which cables it has.
 var (
 	LinkFrom = ofLink[[]int]{
-		Name: "from", Type: nodes, Required: true, Doc: "One end of the cables: a host, a switch, or a list of these. One may appear twice",
+		Name: "from", Type: nodes, Required: true, Doc: "One end of the cables: a host, a [rail](rails.md), a switch, or a list of these. One may appear twice",
 	}
 	LinkTo    = ofLink[[]int]{Name: "to", Type: nodes, Required: true, Doc: "The other end, in the same form"}
 	LinkPairs = ofLink[Pairing]{

@@ -15,7 +15,7 @@ type ofFault[V any] = Attribute[fault.Fault, V]
 
 // FaultHost says where a fault happens.
 var FaultHost = ofFault[[]int]{
-	Name: "host", Type: hosts, Otherwise: "required, without `link` or `switch`", Doc: "A host, a counted host or a list. Each gets a fault of its own",
+	Name: "host", Type: hosts, Otherwise: "required, without `link` or `switch`", Doc: "A host, a counted host, a [rail](rails.md) or a list. Each gets a fault of its own",
 }
 
 // FaultLink and FaultSwitch put a fault in the fabric.

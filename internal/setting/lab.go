@@ -108,7 +108,7 @@ var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 	},
 	ofHost[string]{
 		Name: "device", ByRail: true, Type: text(deviceName), Otherwise: "automatic", Labs: onDevices,
-		Doc:   "The RDMA device. Hosts on one machine are assigned its devices in turn",
+		Doc:   "The RDMA device, or a device and its port, as in `\"mlx5_0:1\"`. See [which a host gets](#which-device-a-host-gets)",
 		Field: func(h *plan.Host) *string { return &h.Placement.Device },
 	},
 	ofHost[int]{
@@ -117,7 +117,7 @@ var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 	},
 	ofHost[netip.Prefix]{
 		Name: "subnet", ByRail: true, Type: Type[netip.Prefix]{Name: "text", Parse: subnet}, Otherwise: "any", Labs: onDevices,
-		Doc:   "Use an address within it, as in `\"192.0.2.0/24\"`",
+		Doc:   "Use a device, a port and an address within it, as in `\"192.0.2.0/24\"`",
 		Field: func(h *plan.Host) *netip.Prefix { return &h.Placement.Subnet },
 	},
 	ofHost[*int]{
@@ -129,7 +129,7 @@ var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 
 // CPUs is the one attribute of a place that a host's rails share out.
 var CPUs = ofHost[[]int]{
-	Name: "cpus", Type: Type[[]int]{Name: "list", Parse: cpuList}, Otherwise: "one poller, not pinned", Labs: onReal, Doc: "One pinned poller on each",
+	Name: "cpus", Type: Type[[]int]{Name: "list", Parse: cpuList}, Otherwise: "one poller, not pinned", Labs: onReal, Doc: "One pinned poller on each. A host's [rails](rails.md#pollers-and-memory) share them",
 	Field: func(h *plan.Host) *[]int { return &h.Placement.CPUs },
 }
 

@@ -29,7 +29,7 @@ var profile = Type[*hcleval.Block]{Name: "profile"}
 // The attributes of a traffic block that say which connections it has.
 var (
 	From = ofTraffic[[]int]{
-		Name: "from", Type: hosts, Required: true, Doc: "The senders: a host, a counted host, or a list of these. No host may appear twice",
+		Name: "from", Type: hosts, Required: true, Doc: "The senders: a host, a counted host, a [rail](rails.md), or a list of these. No host may appear twice",
 	}
 	To    = ofTraffic[[]int]{Name: "to", Type: hosts, Required: true, Doc: "The receivers, in the same form"}
 	Pairs = ofTraffic[Pairing]{
@@ -40,7 +40,7 @@ var (
 		Name: "offset", Type: count(-plan.MaxHosts, plan.MaxHosts), Default: "1", Doc: "For `shift`: how many places on",
 	}
 	Connections = ofTraffic[int]{
-		Name: "connections", Type: count(1, plan.MaxCaseFlows), Default: "1", Doc: "Queue pairs for each pair of hosts",
+		Name: "connections", Type: count(1, plan.MaxCaseFlows), Default: "1", Doc: "Queue pairs for each pair of hosts, on each rail",
 	}
 	Profile     = ofTraffic[*hcleval.Block]{Name: "profile", Type: profile, Doc: "[Settings](#settings) for both ends"}
 	FromProfile = ofTraffic[*hcleval.Block]{Name: "from_profile", Type: profile, Doc: "Settings for the senders, which override all others"}
