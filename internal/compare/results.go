@@ -159,7 +159,13 @@ func (d *Difference) warnOfDifferences(older, newer *result.Case) {
 		}
 	}
 	differ("kernels", func(h *result.Host) string { return h.Kernel })
-	differ("devices", func(h *result.Host) string { return fmt.Sprintf("%s port %d", h.Device, h.Port) })
+	differ("devices", func(h *result.Host) string {
+		text := fmt.Sprintf("%s port %d", h.Device, h.Port)
+		for i := 1; i < len(h.Rails); i++ {
+			text += fmt.Sprintf(", %s port %d", h.Rails[i].Device, h.Rails[i].Port)
+		}
+		return text
+	})
 
 	const mostNamed = 3
 	if changed := differences("", generic(older.Settings), generic(newer.Settings)); len(changed) > mostNamed {

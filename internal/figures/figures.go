@@ -5,10 +5,8 @@ package figures
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
-	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -23,7 +21,7 @@ func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
 	}
 	for i, ref := range r.Faults {
 		record := r.FaultRecord(ref)
-		f := result.Fault{Kind: string(r.Case.Faults[i].Kind), Host: r.Name(ref.Host), Fired: record.Fired, Spans: []result.Span{}}
+		f := result.Fault{Kind: string(r.Case.Faults[i].Kind), Host: r.Name(ref.Host), Rail: r.Case.Faults[i].Rail, Fired: record.Fired, Spans: []result.Span{}}
 		if on := &r.Case.Faults[i]; fault.OnFabric(&on.Fault) {
 			f.Host, f.Link, f.Switch = "", on.Link, on.Switch
 		}
@@ -50,32 +48,4 @@ func Fill(run *result.Figures, r *evidence.Run, model SetupModel) (err error) {
 	}
 	addHostRates(run, r)
 	return nil
-}
-
-func hostFigures(r *evidence.Run, host int) *result.Host {
-	report, device := r.Reports[host], r.Devices[host][0]
-	if report == nil {
-		return nil
-	}
-	counted := func(value uint64, ok bool) *uint64 {
-		if !ok {
-			return nil
-		}
-		return &value
-	}
-	total := counters.Total(report.Counters)
-	h := &result.Host{
-		Kernel: report.Sample.Kernel, Device: device.Name, Port: device.Port, Address: r.ProgramAddress(plan.NIC{Host: host}).String(), Counters: total,
-		Labels:      r.Plan.Hosts[host].Labels,
-		RNREvents:   counted(counters.RNREvents(total)),
-		Retransmits: counted(counters.Retransmits(total)),
-		PauseFrames: counted(counters.PauseFrames(total)),
-	}
-	if parts := r.Jobs[host].Traffic; len(parts) > 0 {
-		h.Address = parts[0].Connections[0].Path.Local.String()
-	}
-	if before, after := r.First[host].CPU, r.AtEnd[host].CPU; before != nil && after != nil {
-		h.CPUNS, h.LongestPauseNS = new(int64(*after-*before)), new(int64(report.Sample.LongestPause))
-	}
-	return h
 }

@@ -20,14 +20,22 @@ type direction struct {
 	lost    bool          // one of them has no figures
 }
 
-// addHostRates gives each host the throughput of its flows, once those have their figures.
+// bothDirections is the flows of one host, or of one rail.
+type bothDirections struct{ out, in direction }
+
+// addHostRates gives each host and rail the throughput of its flows, once those have their figures.
 func addHostRates(run *result.Figures, r *evidence.Run) {
-	outbound, inbound := make([]direction, len(r.Jobs)), make([]direction, len(r.Jobs))
+	hosts, rails := make([]bothDirections, len(r.Jobs)), make([][]bothDirections, len(r.Jobs))
+	for i, devices := range r.Devices {
+		if len(devices) > 1 {
+			rails[i] = make([]bothDirections, len(devices))
+		}
+	}
 	for index, flows := range r.Flows {
 		figures := run.Traffic[r.Case.Traffic[index].Name]
 		for i := range flows {
 			f := &flows[i]
-			out, in := &outbound[f.From.Host], &inbound[f.To.Host]
+			out, in := &hosts[f.From.Host].out, &hosts[f.To.Host].in
 			if figures == nil {
 				out.lost, in.lost = true, true
 				continue
@@ -38,19 +46,33 @@ func addHostRates(run *result.Figures, r *evidence.Run) {
 			}
 			out.add(f, &figures.Flows[i], sender)
 			in.add(f, &figures.Flows[i], receiver)
+			if own := rails[f.From.Host]; own != nil {
+				own[f.From.Rail].out.add(f, &figures.Flows[i], sender)
+			}
+			if own := rails[f.To.Host]; own != nil {
+				own[f.To.Rail].in.add(f, &figures.Flows[i], receiver)
+			}
 		}
 	}
 	for i := range r.Jobs {
 		h := run.Hosts[r.Name(i)]
-		if h == nil || outbound[i].lost || inbound[i].lost {
+		if h == nil || hosts[i].out.lost || hosts[i].in.lost {
 			continue
 		}
-		// Each direction has its own time, or a host would seem as slow as its slowest peer in both.
-		h.OutboundBPS, h.InboundBPS = outbound[i].rate(r), inbound[i].rate(r)
-		if h.OutboundBPS != nil || h.InboundBPS != nil {
-			h.ThroughputBPS = new(*cmp.Or(h.OutboundBPS, new(0.0)) + *cmp.Or(h.InboundBPS, new(0.0)))
+		h.OutboundBPS, h.InboundBPS, h.ThroughputBPS = hosts[i].rates(r)
+		for j := range h.Rails {
+			rail := &h.Rails[j]
+			rail.OutboundBPS, rail.InboundBPS, rail.ThroughputBPS = rails[i][j].rates(r)
 		}
 	}
+}
+
+// rates gives each direction its own time, or a host would seem as slow as its slowest peer in both.
+func (b *bothDirections) rates(r *evidence.Run) (out, in, sum *float64) {
+	if out, in = b.out.rate(r), b.in.rate(r); out != nil || in != nil {
+		sum = new(*cmp.Or(out, new(0.0)) + *cmp.Or(in, new(0.0)))
+	}
+	return out, in, sum
 }
 
 func (d *direction) add(f *layout.Flow, figures *result.Flow, seen *traffic.Progress) {

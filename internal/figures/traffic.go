@@ -123,7 +123,8 @@ func flowFigures(r *evidence.Run, f layout.Flow) (result.Flow, timeline.Curve) {
 		gap = max(gap, witness.OpenGap)
 	}
 	figures := result.Flow{
-		From: r.Name(f.From.Host), To: r.Name(f.To.Host), FromQP: qpFigures(r, f.From), ToQP: qpFigures(r, f.To), Path: pathNames(r, f),
+		From: r.Name(f.From.Host), To: r.Name(f.To.Host), FromRail: railOf(r, f.From), ToRail: railOf(r, f.To),
+		FromQP: qpFigures(r, f.From), ToQP: qpFigures(r, f.To), Path: pathNames(r, f),
 		Delivery: result.Delivery{
 			MessagesSent: from.Sent, MessagesDelivered: counted.Messages, BytesDelivered: counted.Bytes,
 			LatencyNS: latencyFigures(from.Latency), LongestGapNS: int64(gap),

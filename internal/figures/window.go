@@ -7,6 +7,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/timeline"
 )
 
@@ -22,20 +23,20 @@ type window struct {
 	measured, all amount
 	// These are from the start of the run.
 	from, sendersEnd, end time.Duration
-	hosts                 map[int]bool
+	nics                  map[plan.NIC]bool
 }
 
 type amount struct{ messages, bytes int64 }
 
 func newWindow(r *evidence.Run, flows ...layout.Flow) *window {
-	w := &window{run: r, from: r.MeasuredFrom(flows...), hosts: map[int]bool{}}
+	w := &window{run: r, from: r.MeasuredFrom(flows...), nics: map[plan.NIC]bool{}}
 	for _, f := range flows {
 		from := r.EndReport(f.From)
 		out := &from.Outbound
 		w.measured = amount{w.measured.messages + out.Messages, w.measured.bytes + out.Bytes}
 		w.all = amount{w.all.messages + out.Messages + from.WarmupMessages, w.all.bytes + out.Bytes + from.WarmupBytes}
 		w.sendersEnd, w.end = max(w.sendersEnd, out.End), max(w.end, out.End, r.EndReport(f.To).Inbound.End)
-		w.hosts[f.From.Host], w.hosts[f.To.Host] = true, true
+		w.nics[f.From.NIC()], w.nics[f.To.NIC()] = true, true
 	}
 	return w
 }
@@ -60,7 +61,11 @@ func (w *window) proven() time.Duration {
 // sinceOutage keeps in the figures a fault that came and went before the clocks started.
 func (w *window) sinceOutage() (longest time.Duration) {
 	for i, ref := range w.run.Faults {
-		reached := w.hosts[ref.Host] || fault.OnFabric(&w.run.Case.Faults[i].Fault)
+		f := &w.run.Case.Faults[i].Fault
+		reached := fault.OnFabric(f)
+		for rail := range w.run.Devices[ref.Host] {
+			reached = reached || fault.OnRail(f, rail) && w.nics[plan.NIC{Host: ref.Host, Rail: rail}]
+		}
 		spans := w.run.FaultRecord(ref).Spans
 		first := slices.IndexFunc(spans, func(s timeline.Span) bool { return s.To >= w.from })
 		if reached && first >= 0 && spans[first].To <= w.end {

@@ -23,6 +23,9 @@ type Layout struct {
 // EndRef finds one end of a connection in a host's job, samples and report.
 type EndRef struct{ Host, Part, Connection, Rail int }
 
+// NIC is the one that the end is on.
+func (e EndRef) NIC() plan.NIC { return plan.NIC{Host: e.Host, Rail: e.Rail} }
+
 // Flow is one direction of one connection.
 type Flow struct {
 	From, To EndRef
@@ -136,9 +139,7 @@ func (l *Layout) Connection(e EndRef) *traffic.Connection {
 func (l *Layout) Name(host int) string { return l.Plan.Hosts[host].Name }
 
 // EndName is that of the rail that an end is on, or of its host if that has only one.
-func (l *Layout) EndName(e EndRef) string {
-	return plan.NICName(l.Plan, plan.NIC{Host: e.Host, Rail: e.Rail})
-}
+func (l *Layout) EndName(e EndRef) string { return plan.NICName(l.Plan, e.NIC()) }
 
 // LockedBytes is the memory that a case pins on each of the plan's hosts.
 func LockedBytes(p *plan.Plan, c *plan.Case) []int64 {

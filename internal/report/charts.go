@@ -229,9 +229,9 @@ func heatMap(name string, t *result.Traffic) *chart.Chart {
 	sums := map[[2]string]float64{}
 	for i := range t.Flows {
 		f := &t.Flows[i]
-		pair := [2]string{f.From, f.To}
+		pair := nicsOf(f)
 		if _, seen := sums[pair]; !seen {
-			pairs, senders, receivers = append(pairs, pair), append(senders, f.From), append(receivers, f.To)
+			pairs, senders, receivers = append(pairs, pair), append(senders, pair[0]), append(receivers, pair[1])
 		}
 		sums[pair] += *cmp.Or(f.ThroughputBPS, new(0.0))
 	}
@@ -250,7 +250,8 @@ func heatMap(name string, t *result.Traffic) *chart.Chart {
 func inHostOrder(names []string) []string {
 	split := func(name string) (string, int) {
 		group, rest, _ := strings.Cut(name, "[")
-		index, _ := strconv.Atoi(strings.TrimSuffix(rest, "]"))
+		digits, _, _ := strings.Cut(rest, "]")
+		index, _ := strconv.Atoi(digits)
 		return group, index
 	}
 	slices.SortFunc(names, func(a, b string) int {

@@ -29,7 +29,7 @@ type caseSection struct {
 	*result.Case
 	Open           bool
 	Rows           [][]string
-	Grids          []grid // about its programs
+	Grids          []grid // about its programs and rails
 	Aftermath      []string
 	Diagnosis      string
 	Gauges, Charts []*chart.Chart
@@ -63,6 +63,7 @@ func HTML(w io.Writer, r *result.Result) error {
 				{Headings: []string{"Program", "Metric", "Value"}, Rows: programRows(c)},
 				{Headings: verbsHeadings(), Rows: verbsRows(&c.Figures)},
 				connectionsGrid(c),
+				railsGrid(c),
 			},
 		}
 		if c.Failure != nil {

@@ -25,10 +25,10 @@ type rated struct {
 	bps  float64
 }
 
-// slowest has a sentence for the slowest host, and one for the slowest flow, of each set of rivals.
+// slowest has a sentence for the slowest host, rail and flow of each set of rivals.
 func slowest(c *result.Case) (lines []string) {
 	for _, r := range rivalsIn(c) {
-		flows, hosts := r.byFlow(), r.byHost()
+		flows, hosts := r.byFlow(), r.byEnd(hostsOf)
 		if len(flows) < 2 || flows[len(flows)-1].bps == 0 {
 			continue
 		}
@@ -38,6 +38,10 @@ func slowest(c *result.Case) (lines []string) {
 				name += " (" + labelText(h.Labels) + ")"
 			}
 			lines = append(lines, fmt.Sprintf("Slowest host in %s: %s, at %s a flow%s", list(r.traffics), name, quantity.FormatBitRate(hosts[0].bps), against(hosts)))
+		}
+		if len(hosts) > 2 && slices.ContainsFunc(r.flows, isOnRails) {
+			rails := r.byEnd(nicsOf)
+			lines = append(lines, fmt.Sprintf("Slowest rail in %s: %s, at %s a flow%s", list(r.traffics), rails[0].name, quantity.FormatBitRate(rails[0].bps), against(rails)))
 		}
 		lines = append(lines, fmt.Sprintf("Slowest flow in %s: %s, at %s%s", list(r.traffics), flows[0].name, quantity.FormatBitRate(flows[0].bps), against(flows)))
 	}
@@ -90,17 +94,18 @@ func flowRate(f *result.Flow) float64 { return *cmp.Or(f.ThroughputBPS, new(0.0)
 func (r rivals) byFlow() []rated {
 	ranking := make([]rated, len(r.flows))
 	for i, f := range r.flows {
-		ranking[i] = rated{f.From + " → " + f.To, flowRate(f)}
+		ends := nicsOf(f)
+		ranking[i] = rated{ends[0] + " → " + ends[1], flowRate(f)}
 	}
 	return slowestFirst(ranking)
 }
 
-// byHost ranks hosts by the mean rate of their flows. Their totals would not do: those
+// byEnd ranks hosts or rails by the mean rate of their flows. Their totals would not do: those
 // depend on how many flows each has, and in an all-to-all every host ends with the slowest.
-func (r rivals) byHost() (ranking []rated) {
+func (r rivals) byEnd(endsOf func(*result.Flow) [2]string) (ranking []rated) {
 	sums, counts := map[string]float64{}, map[string]float64{}
 	for _, f := range r.flows {
-		for _, host := range []string{f.From, f.To} {
+		for _, host := range endsOf(f) {
 			sums[host] += flowRate(f)
 			counts[host]++
 		}

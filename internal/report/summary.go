@@ -140,7 +140,11 @@ func (p Printer) devices(r *result.Result) {
 			p.printf("  and %d more hosts\n", len(hosts)-most)
 			return
 		}
-		if h := hosts[name]; h != nil {
+		if h := hosts[name]; h != nil && h.Rails != nil {
+			for _, rail := range h.Rails {
+				p.printf("  %s: %s port %d, %s\n", rail.Name, rail.Device, rail.Port, rail.Address)
+			}
+		} else if h != nil {
 			p.printf("  %s: %s port %d, %s\n", name, h.Device, h.Port, h.Address)
 		}
 	}

@@ -139,12 +139,34 @@ type Host struct {
 	PauseFrames    *uint64 `json:"pause_frames"`
 	// Counters are the device's own, as changes over the run.
 	Counters map[string]uint64 `json:"counters"`
+
+	// Rails is nil for a host with one NIC. With several, the figures above cover them all,
+	// and the device is the first.
+	Rails []Rail `json:"rails,omitempty"`
+}
+
+// Rail is one NIC's part of the figures of a host that has several.
+type Rail struct {
+	Name    string `json:"name"` // "node[0].rail[1]"
+	Device  string `json:"device"`
+	Port    int    `json:"port"`
+	Address string `json:"address"`
+
+	ThroughputBPS *float64 `json:"throughput_bps"`
+	OutboundBPS   *float64 `json:"outbound_bps"`
+	InboundBPS    *float64 `json:"inbound_bps"`
+
+	RNREvents   *uint64           `json:"rnr_events"`
+	Retransmits *uint64           `json:"retransmits"`
+	PauseFrames *uint64           `json:"pause_frames"`
+	Counters    map[string]uint64 `json:"counters"`
 }
 
 // Fault is what one fault did on one host.
 type Fault struct {
 	Kind string `json:"kind"`
 	Host string `json:"host"`
+	Rail *int   `json:"rail,omitempty"` // nil if it was on the whole host
 	// Link or Switch is set, and Host is empty, for a fault in the fabric.
 	Link   string `json:"link,omitempty"`
 	Switch string `json:"switch,omitempty"`

@@ -75,6 +75,9 @@ type Connect struct {
 type Flow struct {
 	From string `json:"from"`
 	To   string `json:"to"`
+	// FromRail and ToRail are nil at a host with one NIC.
+	FromRail *int `json:"from_rail,omitempty"`
+	ToRail   *int `json:"to_rail,omitempty"`
 	Delivery
 	// WaitedNS is how long the sender had steps of a collective unanswered.
 	WaitedNS *int64 `json:"waited_ns,omitempty"`
