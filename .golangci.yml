@@ -38,11 +38,12 @@ linters:
         front:
           files:
             - $all
-            - &front "!**/{agent,agent/task,cmd/rdmactl,cmd/rdmactl/cli,runner,runner/rdmatest,spec}/*.go"
+            - &front "!**/{agent,agent/task,cmd/rdmactl,cmd/rdmactl/cli,internal/standin,runner,runner/rdmatest,spec}/*.go"
             - &users "!**/{examples,fixtures}/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/agent
             - pkg: github.com/rdmactl/rdmactl/cmd
+            - pkg: github.com/rdmactl/rdmactl/internal/standin
             - pkg: github.com/rdmactl/rdmactl/runner$
             - pkg: github.com/rdmactl/rdmactl/runner/rdmatest
             - pkg: github.com/rdmactl/rdmactl/spec
@@ -145,7 +146,7 @@ linters:
             - *workload
             - *messenger
             - *msgr
-            - &devices "!**/internal/{abi,counters,native,netem,network,rdmacm,trace}/**"
+            - &devices "!**/internal/{abi,counters,native,netem,network,nic,rdmacm,trace}/**"
             - &verbs "!**/msgr/verbs/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/abi
@@ -153,6 +154,7 @@ linters:
             - pkg: github.com/rdmactl/rdmactl/internal/native
             - pkg: github.com/rdmactl/rdmactl/internal/netem
             - pkg: github.com/rdmactl/rdmactl/internal/network
+            - pkg: github.com/rdmactl/rdmactl/internal/nic
             - pkg: github.com/rdmactl/rdmactl/internal/rdmacm
             - pkg: github.com/rdmactl/rdmactl/internal/trace
             - pkg: github.com/rdmactl/rdmactl/msgr/verbs

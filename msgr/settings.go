@@ -38,6 +38,8 @@ type QPSettings struct {
 	ServiceLevel int
 	OnFull       OnFull
 	Connect      Manager
+	// RelaxedOrdering is for all the memory that this end registers.
+	RelaxedOrdering bool
 }
 
 // FlowControl governs the data that this end receives.

@@ -44,6 +44,8 @@ const (
 	FindingLinkDown      = health.LinkDown
 	FindingNoUsableGID   = health.NoUsableGID
 	FindingSparseGIDs    = health.SparseGIDs
+	FindingNoPartition   = health.NoPartition
+	FindingUnsupported   = health.Unsupported
 	FindingMemlock       = health.Memlock
 	FindingNamespace     = health.Namespace
 	FindingDifferentMTUs = health.DifferentMTUs

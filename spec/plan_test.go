@@ -43,7 +43,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, plan.Lab, spec.Lab{Kind: spec.LabSim, Name: "sim", Latency: time.Microsecond})
 	equal(t, plan.Hosts[3], spec.Host{Name: "n[1]", Bandwidth: 100e9})
 	settings := &msgr.Settings{
-		QP:           msgr.QPSettings{SendDepth: 128, RecvDepth: 128, AckTimeout: 16, Retry: 6, RNRDelay: 12, OnFull: "wait", Connect: "controller"},
+		QP:           msgr.QPSettings{SendDepth: 128, RecvDepth: 128, AckTimeout: 16, Retry: 6, RNRDelay: 12, OnFull: "wait", Connect: "controller", RelaxedOrdering: true},
 		FlowControl:  msgr.FlowControl{Policy: "credit", Window: 126, Threshold: 63},
 		Segmentation: msgr.Segmentation{Size: 128 << 10, Transfer: "send"},
 		Polling:      msgr.Polling{Mode: "adaptive", Spin: 50 * time.Microsecond, CQ: "shared", Batch: 32},
@@ -81,7 +81,7 @@ func TestWorkload(t *testing.T) {
 func TestSettingsThatDoNotApplyAreZero(t *testing.T) {
 	s := firstTraffic(t, pair(`pattern = "datagram"; polling { mode = "busy" }`)).Connections[0].From.Settings
 	equal(t, *s, msgr.Settings{
-		QP:      msgr.QPSettings{SendDepth: 128, RecvDepth: 128, AckTimeout: 16, Retry: 6, OnFull: "wait"},
+		QP:      msgr.QPSettings{SendDepth: 128, RecvDepth: 128, AckTimeout: 16, Retry: 6, OnFull: "wait", RelaxedOrdering: true},
 		Polling: msgr.Polling{Mode: "busy", CQ: "shared", Batch: 32},
 	})
 	cases := mustLoad(t, scenario(`matrix { p = ["none", "tuned"] }`,

@@ -41,7 +41,9 @@ type DeviceAttr struct {
 	MaxQPRdAtom     int32 `c:"max_qp_rd_atom"`
 	_               [2]int32
 	MaxQPInitRdAtom int32 `c:"max_qp_init_rd_atom"`
-	_               [14]int32
+	_               int32
+	AtomicCap       int32 `c:"atomic_cap"`
+	_               [12]int32
 	MaxSRQWR        int32 `c:"max_srq_wr"`
 	_               [7]byte
 	Ports           uint8 `c:"phys_port_cnt"`
@@ -49,16 +51,17 @@ type DeviceAttr struct {
 
 // PortAttr is struct ibv_port_attr.
 type PortAttr struct {
-	State       int32 `c:"state"`
-	_           int32
-	ActiveMTU   int32 `c:"active_mtu"`
-	GIDTableLen int32 `c:"gid_tbl_len"`
-	_           [18]byte
-	LID         uint16 `c:"lid"`
-	_           [10]byte
-	LinkLayer   uint8     `c:"link_layer"`
-	Flags       uint8     `c:"flags"`
-	_           [2]uint32 // newer headers have grown into these
+	State        int32 `c:"state"`
+	_            int32
+	ActiveMTU    int32 `c:"active_mtu"`
+	GIDTableLen  int32 `c:"gid_tbl_len"`
+	_            [16]byte
+	PKeyTableLen uint16 `c:"pkey_tbl_len"`
+	LID          uint16 `c:"lid"`
+	_            [10]byte
+	LinkLayer    uint8     `c:"link_layer"`
+	Flags        uint8     `c:"flags"`
+	_            [2]uint32 // newer headers have grown into these
 }
 
 // GIDEntry is struct ibv_gid_entry.
@@ -152,7 +155,8 @@ type QPAttr struct {
 	Cap             QPCap  `c:"cap"`
 	AH              AHAttr `c:"ah_attr"`
 	_               AHAttr
-	_               [6]byte
+	PKeyIndex       uint16 `c:"pkey_index"`
+	_               [4]byte
 	MaxRdAtomic     uint8 `c:"max_rd_atomic"`
 	MaxDestRdAtomic uint8 `c:"max_dest_rd_atomic"`
 	MinRNRTimer     uint8 `c:"min_rnr_timer"`
@@ -212,18 +216,23 @@ type WC struct {
 
 // Constants of libibverbs. Each is followed by its name in C.
 const (
-	TransportIB       = 0 // IBV_TRANSPORT_IB
-	PortActive        = 4 // IBV_PORT_ACTIVE
-	LinkLayerEthernet = 2 // IBV_LINK_LAYER_ETHERNET
-	PortGRHRequired   = 1 // IBV_QPF_GRH_REQUIRED
-	GIDTypeRoCEv2     = 2 // IBV_GID_TYPE_ROCE_V2
-	MTU256            = 1 // IBV_MTU_256
-	MTU4096           = 5 // IBV_MTU_4096
+	TransportIB          = 0 // IBV_TRANSPORT_IB
+	TransportIWARP       = 1 // IBV_TRANSPORT_IWARP
+	TransportUnspecified = 4 // IBV_TRANSPORT_UNSPECIFIED
+	AtomicNone           = 0 // IBV_ATOMIC_NONE
+	PortActive           = 4 // IBV_PORT_ACTIVE
+	LinkLayerEthernet    = 2 // IBV_LINK_LAYER_ETHERNET
+	PortGRHRequired      = 1 // IBV_QPF_GRH_REQUIRED
+	GIDTypeRoCEv2        = 2 // IBV_GID_TYPE_ROCE_V2
+	MTU256               = 1 // IBV_MTU_256
+	MTU4096              = 5 // IBV_MTU_4096
 
 	AccessLocalWrite   = 1 // IBV_ACCESS_LOCAL_WRITE
 	AccessRemoteWrite  = 2 // IBV_ACCESS_REMOTE_WRITE
 	AccessRemoteRead   = 4 // IBV_ACCESS_REMOTE_READ
 	AccessRemoteAtomic = 8 // IBV_ACCESS_REMOTE_ATOMIC
+
+	AccessRelaxedOrdering = 1 << 20 // IBV_ACCESS_RELAXED_ORDERING
 
 	QPTypeRC = 2 // IBV_QPT_RC
 	QPTypeUD = 4 // IBV_QPT_UD

@@ -14,6 +14,7 @@
 package blocks
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
@@ -92,7 +93,9 @@ func load(opts Options, needsCase bool) (*plan.Plan, error) {
 	}
 
 	for i := range l.plan.Cases {
-		if err := layout.CheckLimits(&l.plan, &l.plan.Cases[i]); err != nil {
+		if err := layout.CheckLimits(&l.plan, &l.plan.Cases[i]); errors.As(err, new(layout.ModelError)) {
+			return nil, fmt.Errorf("the case %s does not suit a NIC: %w", l.plan.Cases[i].Name, err)
+		} else if err != nil {
 			return nil, fmt.Errorf("the case %s is too large: %w", l.plan.Cases[i].Name, err)
 		}
 	}

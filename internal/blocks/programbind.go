@@ -37,7 +37,7 @@ func bind(late hcleval.Late, parse hcleval.Parser[[]string], endpoints map[strin
 		}
 		return map[string]cty.Value{
 			"device": cty.StringVal(e.Device), "port": cty.NumberIntVal(int64(e.Port)),
-			"gid_index": cty.NumberIntVal(int64(e.GIDIndex)), "address": address,
+			"gid_index": cty.NumberIntVal(int64(e.GIDIndex)), "pkey_index": cty.NumberIntVal(int64(e.PKeyIndex)), "address": address,
 		}
 	}))
 	switch {
@@ -53,7 +53,7 @@ func bind(late hcleval.Late, parse hcleval.Parser[[]string], endpoints map[strin
 func preview(s hcleval.Scope, attr *hcleval.Attribute, parse hcleval.Parser[[]string]) []string {
 	text, number := cty.UnknownVal(cty.String), cty.UnknownVal(cty.Number)
 	v := s.Eval(attr.Expr, withEndpoints(s.Ctx, attr, func(string) map[string]cty.Value {
-		return map[string]cty.Value{"device": text, "port": number, "gid_index": number, "address": text}
+		return map[string]cty.Value{"device": text, "port": number, "gid_index": number, "pkey_index": number, "address": text}
 	}))
 	if !v.IsKnown() && !v.Type().IsPrimitiveType() {
 		return []string{plan.KnownLater}

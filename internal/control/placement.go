@@ -8,5 +8,6 @@ type Placement struct {
 	Port     int          // 0 for the first active one
 	Subnet   netip.Prefix // the zero value for any
 	GIDIndex *int
-	CPUs     []int // one pinned poller each; none for one poller that floats
+	PKey     uint16 // 0 for any partition
+	CPUs     []int  // one pinned poller each; none for one poller that floats
 }

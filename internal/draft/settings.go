@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/setting"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -37,6 +38,7 @@ func caseSettings(p *plan.Plan, c *plan.Case) *result.Settings {
 				s.Bandwidth[rail.Name] = rail.Bandwidth
 			}
 		}
+		s.NIC = modelsOfNICs(p)
 	}
 	return s
 }
@@ -77,4 +79,18 @@ func endSettings(s *msgr.Settings) result.EndSettings {
 		Segmentation: setting.Save[result.SegmentationSettings](setting.Segmentation, s),
 		Polling:      setting.Save[result.PollingSettings](setting.Polling, s),
 	}
+}
+
+// modelsOfNICs is nil if every NIC is ideal.
+func modelsOfNICs(p *plan.Plan) map[string]string {
+	models := map[string]string{}
+	for _, n := range plan.NICs(p) {
+		if h := plan.Rail(&p.Hosts[n.Host], n.Rail); h.Model != "" && h.Model != nic.Ideal {
+			models[h.Name] = h.Model
+		}
+	}
+	if len(models) == 0 {
+		return nil
+	}
+	return models
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/network"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/observe"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/program"
@@ -117,4 +118,14 @@ func (r *Run) ProgramAddress(nic plan.NIC) verbs.Address {
 		}
 	}
 	return device.Addresses[0]
+}
+
+// HeldPath is what an end's device said that its queue pair holds. What the device left out is 0.
+func (r *Run) HeldPath(e layout.EndRef) (held verbs.Path, unreported nic.Attributes) {
+	held = r.Connected[e.Host][e.Part].QPs[e.Connection].Path
+	if r.Plan.Lab.Kind != plan.LabSim { // a model reports all, whatever its driver would
+		unreported = nic.Unreported(&r.Devices[e.Host][e.Rail], &r.Connection(e).Path, &held)
+		unreported.Clear(&held)
+	}
+	return held, unreported
 }

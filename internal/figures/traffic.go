@@ -3,6 +3,7 @@ package figures
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
@@ -138,11 +139,13 @@ func qpFigures(r *evidence.Run, e layout.EndRef) *result.QP {
 	if pattern.Unconnected(r.Part(e).Pattern) {
 		return nil
 	}
-	path, address := &r.Connected[e.Host][e.Part].QPs[e.Connection].Path, r.Connection(e).Path.Local
+	path, unreported := r.HeldPath(e)
+	address := r.Connection(e).Path.Local
 	return &result.QP{
 		Address: address.String(), MTU: path.MTU, AckTimeoutNS: int64(path.AckTimeout.Duration()), Retry: int(path.Retry),
-		RNRRetry: int(path.RNRRetry), RNRDelayNS: int64(path.RNRDelay.Duration()),
+		RNRRetry: int(path.RNRRetry), RNRDelayNS: int64(unreported.RNRDelay(&path)),
 		TrafficClass: int(path.TrafficClass), ServiceLevel: int(path.ServiceLevel), FlowLabel: int(path.FlowLabel),
+		Unreported: strings.Join(unreported.Names(), " "),
 	}
 }
 

@@ -36,6 +36,8 @@ const (
 	DeviceBusy    Kind = "device_busy"
 	LinkDown      Kind = "link_down"
 	NoUsableGID   Kind = "no_usable_gid"
+	NoPartition   Kind = "no_partition"
+	Unsupported   Kind = "unsupported_device"
 	SparseGIDs    Kind = "sparse_gid_table"
 	Memlock       Kind = "low_memlock"
 	Namespace     Kind = "private_namespace"

@@ -25,13 +25,17 @@ var openFailures = []struct {
 	{"needs a port of its own", NoDevice, "Bring up another port, or change rails or device to match those that the host has."},
 	{claim.InUse, DeviceBusy, "Wait for the other run to end."},
 	// A host that tried several devices gives a reason for each. The one that came nearest to working counts.
+	{"it has no P_Key", NoPartition, "Set pkey in the lab to a partition that the port is in, or leave it out. The subnet manager puts ports in partitions."},
 	{"it has no address", NoUsableGID, "Remove gid_index and subnet from the lab, or set them to match an address that the port has."},
 	{"it has no GID", NoUsableGID, "Give the interface an address, with `ip address add ADDRESS/LENGTH dev NETDEV`."},
 	{"waiting for a subnet manager", LinkDown, "The link is up. Start a subnet manager, such as opensm, on the fabric."},
 	{"no active port", LinkDown, "Check the cable and the switch port. On RoCE run `ip link set NETDEV up`."},
 	{"there is no port", NoDevice, "Set port in the lab to one that the device has, or leave it out."},
 	{"cannot open its node", NoDevice, "See that the agent's user can read and write /dev/infiniband/uverbs*."},
-	{"neither InfiniBand nor RoCE", NoDevice, "Set device in the lab to an InfiniBand or RoCE device."},
+	{"it is iWARP", Unsupported, "Use an InfiniBand or RoCE device. An Intel E810 has a RoCE mode: `devlink dev param set pci/ADDRESS name enable_roce value true cmode runtime`, " +
+		"after enable_iwarp is set to false. In place of siw, use Soft-RoCE."},
+	{"it is an AWS EFA", Unsupported, "Use an InfiniBand or RoCE device. No setting makes an EFA one. Soft-RoCE on the instance's Ethernet interface tests logic, but not speed."},
+	{"neither InfiniBand nor RoCE", Unsupported, "Set device in the lab to an InfiniBand or RoCE device."},
 	{"", NoDevice, "Put right what the error names. The host's kernel log may say more."},
 }
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/internal/traffic"
@@ -269,9 +270,7 @@ func (h *host) Report(ctx context.Context) (report control.Report, err error) {
 		return report, err
 	}
 	for rail, before := range r.counters {
-		for name, value := range report.Counters[rail] {
-			report.Counters[rail][name] = value - min(value, before[name])
-		}
+		report.Counters[rail] = counters.Change(h.rails[rail].device.Info().Driver, before, report.Counters[rail])
 	}
 	report.Outputs, report.Ledgers = r.programs.Outputs(), r.programs.Ledgers()
 	// A fault that fails to heal belongs in the report too.

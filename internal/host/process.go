@@ -39,7 +39,7 @@ func (p *process) manager(named msgr.Manager) msgr.Manager { return named }
 
 func (p *process) open(setup control.Setup) (verbs.Device, error) {
 	place := setup.Placement
-	selector := ibv.Selector{Device: place.Device, Port: place.Port, Subnet: place.Subnet, GIDIndex: place.GIDIndex}
+	selector := ibv.Selector{Device: place.Device, Port: place.Port, Subnet: place.Subnet, GIDIndex: place.GIDIndex, PKey: place.PKey}
 	allowed, err := ibv.Find(selector)
 	if err != nil {
 		return nil, err

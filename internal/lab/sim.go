@@ -46,7 +46,11 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 	for i, setups := range l.options.setups(l.plan) {
 		simulation := host.Simulation{Fabric: l.fabric, Network: l.network, Host: setups[0].Node, MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i)}
 		for _, rail := range plan.Rails(&l.plan.Hosts[i]) {
-			simulation.Devices = append(simulation.Devices, l.fabric.AddDevice(rail.Bandwidth))
+			device := l.fabric.AddDevice(rail.Bandwidth)
+			if err := device.Imitate(rail.Model); err != nil {
+				return nil, err
+			}
+			simulation.Devices = append(simulation.Devices, device)
 		}
 		if schedule.AfterStep != nil {
 			simulation.AfterStep = func() { schedule.AfterStep(i) }

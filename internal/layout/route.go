@@ -50,5 +50,15 @@ func (l *Layout) route(f Flow, fromDevice, toDevice verbs.Info) error {
 	}
 	set(from, fromAddress, toAddress)
 	set(to, toAddress, fromAddress)
+	return cmp.Or(l.checkPartition(f.From), l.checkPartition(f.To))
+}
+
+// checkPartition holds a datagram's end to the partition of the queue pair that it shares.
+func (l *Layout) checkPartition(e EndRef) error {
+	part := l.Part(e)
+	first, own := part.Connections[0].Path.Local.PKey, l.Connection(e).Path.Local.PKey
+	if first != own && pattern.Unconnected(part.Pattern) {
+		return fmt.Errorf("the one queue pair of %s would need the P_Keys %#04x and %#04x: choose a partition with pkey in the lab", l.EndName(e), first, own)
+	}
 	return nil
 }

@@ -1,11 +1,16 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 
+	"github.com/rdmactl/rdmactl/internal/nic"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/internal/simlimit"
 	"github.com/rdmactl/rdmactl/internal/traffic"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // checkSimDevices refuses what a simulated device would. The limits of a real one are
@@ -14,7 +19,11 @@ func (l *Layout) checkSimDevices() error {
 	for host := range l.Jobs {
 		for i := range l.Jobs[host].Traffic {
 			part := &l.Jobs[host].Traffic[i]
-			if err := fitsSimDevice(part); err != nil {
+			model := plan.Rail(&l.Plan.Hosts[host], part.Rail).Model
+			if err := fitsModel(part, model); err != nil {
+				return ModelError{fmt.Errorf("on the host %s, in the traffic %q, %w", l.Name(host), part.Name, err)}
+			}
+			if err := fitsSimDevice(part, cmp.Or(nic.OfModel(model).Model.Inline, simlimit.Inline)); err != nil {
 				return fmt.Errorf("on the host %s, the traffic %q %w", l.Name(host), part.Name, err)
 			}
 		}
@@ -22,7 +31,20 @@ func (l *Layout) checkSimDevices() error {
 	return nil
 }
 
-func fitsSimDevice(part *traffic.Part) error {
+// ModelError is the refusal of a NIC that a simulated host imitates.
+type ModelError struct{ error }
+
+func fitsModel(part *traffic.Part, name string) error {
+	driver := nic.OfModel(name)
+	if driver.Name == "" {
+		return nil
+	}
+	device := verbs.Info{Name: "its " + name, MaxCQDepth: simlimit.CQDepth, MaxSRQDepth: math.MaxInt}
+	driver.Limit(&device)
+	return part.FitsModel(&device, &driver.Model)
+}
+
+func fitsSimDevice(part *traffic.Part, maxInline int) error {
 	region, cqDepth := part.Demands()
 	if region > simlimit.RegionBytes {
 		return fmt.Errorf("needs %s of memory in one region, and the simulator takes at most %s. Each connection has room for its whole depth of %d, "+
@@ -37,7 +59,7 @@ func fitsSimDevice(part *traffic.Part) error {
 		for _, s := range [...]struct {
 			name        string
 			value, most int
-		}{{"inline", qp.Inline, simlimit.Inline}, {"max_sge", qp.MaxSGE, simlimit.SGE}, {"max_rd_atomic", qp.MaxRdAtomic, simlimit.RdAtomic}} {
+		}{{"inline", qp.Inline, maxInline}, {"max_sge", qp.MaxSGE, simlimit.SGE}, {"max_rd_atomic", qp.MaxRdAtomic, simlimit.RdAtomic}} {
 			if s.value > s.most {
 				return fmt.Errorf("has a qp.%s of %d, and the simulator takes at most %d", s.name, s.value, s.most)
 			}

@@ -19,6 +19,8 @@ type Config struct {
 	Access         verbs.Access // that peers have to rings and target areas
 	// Bursts says that the application posts bare verbs in runs of equal requests.
 	Bursts bool
+	// PKeyIndex is the partition of datagrams, whose queue pair is never given a path.
+	PKeyIndex int
 }
 
 // Carrier is what an endpoint's links are made of.
@@ -83,6 +85,14 @@ func ringSize(used bool, receiver *msgr.Settings) int {
 
 // shared is the settings of what the links share.
 func (c *Config) shared() *msgr.Settings { return c.Links[0].Local }
+
+// Ordering is what to add to the access of each region that a NIC writes to.
+func (c *Config) Ordering() verbs.Access {
+	if c.shared().QP.RelaxedOrdering {
+		return verbs.RelaxedOrdering
+	}
+	return 0
+}
 
 // sharedPool is the buffers of the one receive queue, if there is just one.
 func (c *Config) sharedPool() (count, size int) {

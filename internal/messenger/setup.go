@@ -9,9 +9,6 @@ import (
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-// defaultMaxSGE is the automatic gather limit, where the device allows it.
-const defaultMaxSGE = 16
-
 // New allocates everything that an endpoint needs and posts its
 // receives. Each link is then attached and connected.
 func New(device verbs.Device, config Config) (*Endpoint, error) {
@@ -66,7 +63,7 @@ type builder struct {
 }
 
 func (b *builder) build() (err error) {
-	if err := b.checkLimits(); err != nil {
+	if err := b.config.Fits(&b.info); err != nil {
 		return err
 	}
 	private, exposed := b.config.regionSizes()
@@ -93,37 +90,12 @@ func (b *builder) build() (err error) {
 	return err
 }
 
-func (b *builder) checkLimits() error {
-	for i := range b.config.Links {
-		qp := &b.config.Links[i].Local.QP
-		err := errors.Join(
-			b.within("qp.send_depth", qp.SendDepth, b.info.MaxQueueDepth),
-			b.within("qp.srq_depth", qp.SRQDepth, b.info.MaxSRQDepth),
-			b.within("qp.max_sge", qp.MaxSGE, b.info.MaxSGE),
-			b.within("qp.max_rd_atomic", qp.MaxRdAtomic, b.info.MaxRdAtomic))
-		if err == nil && qp.SRQDepth == 0 {
-			err = b.within("qp.recv_depth", qp.RecvDepth, b.info.MaxQueueDepth)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b *builder) within(what string, value, limit int) error {
-	if value > limit {
-		return fmt.Errorf("%s is %d, and %s allows at most %d", what, value, b.info.Name, limit)
-	}
-	return nil
-}
-
 func (b *builder) register(size int, access verbs.Access) (span, error) {
 	if size == 0 {
 		return span{}, nil
 	}
 	device := b.device
-	region, err := device.Register(size, access)
+	region, err := device.Register(size, access|b.config.Ordering())
 	if err != nil {
 		return span{}, err
 	}
@@ -139,13 +111,6 @@ func (b *builder) createQueues() error {
 		return fmt.Errorf("polling mode %q is not registered in this program", polling.Mode)
 	}
 	for _, depth := range b.config.CQDepths() {
-		what := "the CQ depth that these queues and connections need"
-		if polling.CQDepth > 0 {
-			what = "polling.cq_depth"
-		}
-		if err := b.within(what, depth, b.info.MaxCQDepth); err != nil {
-			return err
-		}
 		cq, err := b.device.CreateCQ(depth)
 		if err != nil {
 			return err
@@ -209,7 +174,7 @@ func (b *builder) createBareLinks() error {
 func (b *builder) createSocket() error {
 	settings := &b.config.shared().QP
 	count, size := b.config.sharedPool()
-	qp, err := b.createQP(verbs.QPConfig{Transport: verbs.UD, RecvDepth: count, MaxSGE: 1}, settings)
+	qp, err := b.createQP(verbs.QPConfig{Transport: verbs.UD, RecvDepth: count, MaxSGE: 1, PKeyIndex: b.config.PKeyIndex}, settings)
 	if err != nil {
 		return err
 	}
@@ -258,10 +223,7 @@ func (b *builder) createConn(config *LinkConfig, srq verbs.SRQ, pool *recvPool) 
 	if !ok {
 		return nil, fmt.Errorf("policy %q is not registered in this program", config.Local.FlowControl.Policy)
 	}
-	qpConfig := verbs.QPConfig{SRQ: srq, MaxSGE: settings.MaxSGE}
-	if qpConfig.MaxSGE == 0 {
-		qpConfig.MaxSGE = min(defaultMaxSGE, b.info.MaxSGE)
-	}
+	qpConfig := verbs.QPConfig{SRQ: srq, MaxSGE: gatherLimit(&b.info, settings)}
 	if srq == nil {
 		qpConfig.RecvDepth = config.receives()
 	}

@@ -40,6 +40,7 @@ type Host struct {
 	Labels    map[string]string
 	Placement control.Placement
 	Bandwidth float64 // bits per second; only on LabSim
+	Model     string  // of its NIC, from package nic; only on LabSim
 	Launch    Launch
 
 	rails     []Host // nil unless it has several NICs

@@ -26,10 +26,11 @@ type Program struct {
 // Endpoint is what a program's command and env can read of a host, beside its
 // name and index.
 type Endpoint struct {
-	Device   string
-	Port     int
-	GIDIndex int
-	Address  string // an IP address; empty if the port has none
+	Device    string
+	Port      int
+	GIDIndex  int
+	PKeyIndex int
+	Address   string // an IP address; empty if the port has none
 }
 
 // LateWords are evaluated twice: when the spec is loaded, with every Endpoint

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rdmactl/rdmactl/internal/hcleval"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
@@ -107,6 +108,10 @@ var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 		Field: func(h *plan.Host) *float64 { return &h.Bandwidth },
 	},
 	ofHost[string]{
+		Name: "nic", ByRail: true, Type: oneOf(nic.Models()...), Otherwise: "`\"ideal\"`", Labs: onSim, Doc: "The [NIC](nics.md#on-the-simulator) whose limits and message rate the host has",
+		Field: func(h *plan.Host) *string { return &h.Model },
+	},
+	ofHost[string]{
 		Name: "device", ByRail: true, Type: text(deviceName), Otherwise: "automatic", Labs: onDevices,
 		Doc:   "The RDMA device, or a device and its port, as in `\"mlx5_0:1\"`. See [which a host gets](#which-device-a-host-gets)",
 		Field: func(h *plan.Host) *string { return &h.Placement.Device },
@@ -123,6 +128,10 @@ var Place = Table[plan.Host]{"place", []Setting[plan.Host]{
 	ofHost[*int]{
 		Name: "gid_index", ByRail: true, Type: optional(count(0, 255)), Otherwise: "automatic", Labs: onReal, Doc: "Use the address at this index of the port's GID table",
 		Field: func(h *plan.Host) **int { return &h.Placement.GIDIndex },
+	},
+	ofHost[uint16]{
+		Name: "pkey", ByRail: true, Type: partitionKey, Otherwise: "automatic", Labs: onDevices, Doc: "Use this InfiniBand [partition](nics.md#partitions), as in `\"0x8001\"`",
+		Field: func(h *plan.Host) *uint16 { return &h.Placement.PKey },
 	},
 	CPUs,
 }}

@@ -41,6 +41,20 @@ func SplitDevice(text string) (device string, port int) {
 	return text, 0
 }
 
+// partitionKey takes text, since HCL has no hexadecimal numbers.
+var partitionKey = Type[uint16]{
+	Name: "text", Show: func(key uint16) string { return fmt.Sprintf("%#04x", key) },
+	Parse: func(v cty.Value) (uint16, error) {
+		const partition = 0x7fff
+		digits, isHex := strings.CutPrefix(strings.ToLower(hcleval.Describe(v)), "0x")
+		key, err := strconv.ParseUint(digits, 16, 16)
+		if !isHex || err != nil || key&partition == 0 {
+			return 0, hcleval.Expected(`a P_Key in hexadecimal, such as "0x8001"`, v)
+		}
+		return uint16(key), nil
+	},
+}
+
 func cpuList(v cty.Value) ([]int, error) {
 	cpus, err := hcleval.ListOf(hcleval.Integer(0, 8191))(v)
 	if cpu, found := hcleval.FirstRepeat(cpus); found {

@@ -67,7 +67,7 @@ func checkSaved[Saved, T any](t *testing.T, table Table[T], others ...string) {
 }
 
 func TestAResultHasEveryAttribute(t *testing.T) {
-	checkSaved[result.Settings](t, Scenario, "Traffic", "Faults", "Fabric", "Latency", "Bandwidth")
+	checkSaved[result.Settings](t, Scenario, "Traffic", "Faults", "Fabric", "Latency", "Bandwidth", "NIC")
 	checkSaved[result.TrafficSettings](t, Traffic, "Connections", "From", "To")
 	checkSaved[result.FaultSettings](t, Fault, "Kind", "Host", "Link", "Switch")
 	checkSaved[result.FabricSettings](t, Fabric)

@@ -52,6 +52,9 @@ func (d *device) Register(size int, access verbs.Access) (*verbs.Region, error) 
 	if access&verbs.RemoteAtomic != 0 {
 		rights += "|REMOTE_ATOMIC"
 	}
+	if access&verbs.RelaxedOrdering != 0 {
+		rights += "|RELAXED_ORDERING"
+	}
 	d.log.note(at, err, "ibv_reg_mr length=%d access=%s ->%s", size, rights, result)
 	return region, err
 }

@@ -8,9 +8,11 @@
 package traffic
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/messenger"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -52,6 +54,12 @@ func (p *Part) Demands() (regionBytes, cqDepth int) {
 	return max(config.LargestRegion(), p.noiseSize(&config)+p.landingsSize()), slices.Max(config.CQDepths())
 }
 
+// FitsModel refuses what a model of NIC would.
+func (p *Part) FitsModel(device *verbs.Info, model *nic.Model) error {
+	config := p.endpointConfig()
+	return cmp.Or(config.Fits(device), config.FitsRequests(device, model.Inline))
+}
+
 // endpointConfig describes the endpoint that carries the part.
 func (p *Part) endpointConfig() messenger.Config {
 	shape := pattern.Of(p.Pattern)
@@ -60,6 +68,7 @@ func (p *Part) endpointConfig() messenger.Config {
 		Carrier: traits.Carrier, Depth: p.Depth, LargestMessage: p.Sizes.Largest(), Access: memory.Access,
 		Bursts: traits.Carrier == messenger.BareVerbs && p.uniform(), Links: make([]messenger.LinkConfig, len(p.Connections)),
 	}
+	config.PKeyIndex = p.Connections[0].Path.Local.PKeyIndex
 	replies := traits.Proof == pattern.Replied
 	for i := range p.Connections {
 		c := &p.Connections[i]

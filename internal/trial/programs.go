@@ -40,7 +40,7 @@ func (ps programs) bind() error {
 
 func (ps programs) endpoint(nic plan.NIC) plan.Endpoint {
 	device, address := &ps.run.Devices[nic.Host][nic.Rail], ps.run.ProgramAddress(nic)
-	e := plan.Endpoint{Device: device.Name, Port: device.Port, GIDIndex: address.GIDIndex}
+	e := plan.Endpoint{Device: device.Name, Port: device.Port, GIDIndex: address.GIDIndex, PKeyIndex: address.PKeyIndex}
 	if address.IP.IsValid() {
 		e.Address = address.IP.Addr().String()
 	}

@@ -28,7 +28,7 @@ func witnesses(r *evidence.Run, s evidence.Samples) (all []diagnose.Program) {
 		grew := func(count func(verbs.Counters) (uint64, bool)) bool {
 			before, _ := count(earliest[p.Host].Counters)
 			after, _ := count(latest[p.Host].Counters)
-			return after > before
+			return after != before // it may have wrapped
 		}
 		exit := s.Program(p).Exit
 		w := diagnose.Program{

@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/diagnose"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -20,14 +21,14 @@ func witness(r *evidence.Run, e layout.EndRef) diagnose.Witness {
 	report, part, counted := r.EndReport(e), r.Part(e), r.Reports[e.Host].Counters[e.Rail]
 	retransmits, _ := counters.Retransmits(counted)
 	rnrEvents, _ := counters.RNREvents(counted)
-	path := &r.Connection(e).Path
+	path, unreported := r.Connection(e).Path, nic.Attributes(0)
 	if !pattern.Unconnected(part.Pattern) {
-		path = &r.Connected[e.Host][e.Part].QPs[e.Connection].Path // a device may hold other timers than it was given
+		path, unreported = r.HeldPath(e) // a device may hold other timers than it was given
 	}
 	return diagnose.Witness{
 		Name: r.EndName(e), Ledger: &report.Ledger, Condition: report.Condition, Retransmitted: retransmits > 0, MetRNR: rnrEvents > 0,
 		Timers: diagnose.Timers{
-			AckTimeout: path.AckTimeout.Duration(), Retry: int(path.Retry), RNRDelay: path.RNRDelay.Duration(),
+			AckTimeout: path.AckTimeout.Duration(), Retry: int(path.Retry), RNRDelay: unreported.RNRDelay(&path),
 			ConsumeTime: part.ConsumeTime, ConsumeLeft: report.ConsumeLeft,
 		},
 	}

@@ -9,6 +9,8 @@ import (
 // String is the address as an administrator would name it.
 func (a Address) String() string {
 	switch {
+	case a.LID != 0 && a.PKey != 0 && a.PKey != defaultPKey:
+		return fmt.Sprintf("LID %d with P_Key %#04x", a.LID, a.PKey)
 	case a.LID != 0:
 		return fmt.Sprintf("LID %d", a.LID)
 	case a.RoCEv1:
@@ -34,7 +36,10 @@ func ChooseRoute(local, peer Info) (localAddr, peerAddr Address, err error) {
 			}
 		}
 	}
-	if best == unreachable {
+	if best == unreachable && local.InfiniBand {
+		return Address{}, Address{}, fmt.Errorf("%s (%s) and its peer %s (%s) share no partition in which one is a full member: "+
+			"change pkey in the lab, or the subnet manager's partitions", local.Name, local.addressList(), peer.Name, peer.addressList())
+	} else if best == unreachable {
 		return Address{}, Address{}, fmt.Errorf("%s (%s) and its peer %s (%s) have no addresses of the same IP family, scope and RoCE version",
 			local.Name, local.addressList(), peer.Name, peer.addressList())
 	}
@@ -62,6 +67,8 @@ func distanceBetween(a, b Address, infiniBand bool) distance {
 	alike := from.BitLen() == to.BitLen() && isLinkLocal(from) == isLinkLocal(to)
 	near := a.IP.Contains(b.IP.Addr()) && b.IP.Contains(a.IP.Addr()) && !isLinkLocal(from)
 	switch {
+	case !mayTalk(a.PKey, b.PKey):
+		return unreachable
 	case infiniBand && (!alike || !from.IsValid()):
 		return linkLocal
 	case !alike || a.RoCEv1 != b.RoCEv1:
@@ -77,6 +84,16 @@ func distanceBetween(a, b Address, infiniBand bool) distance {
 	default:
 		return routed
 	}
+}
+
+const (
+	fullMember  = 0x8000
+	defaultPKey = 0xffff
+)
+
+// mayTalk is false for two limited members of a partition. A key of 0 is not known, or not needed.
+func mayTalk(a, b uint16) bool {
+	return a == 0 || b == 0 || a|fullMember == b|fullMember && (a|b)&fullMember != 0
 }
 
 // isLinkLocal is true of the addresses that every interface has, whose common

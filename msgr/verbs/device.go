@@ -48,6 +48,10 @@ const (
 	RemoteAtomic Access = 4
 )
 
+// RelaxedOrdering lets a NIC write to a region in any order, if it can. What arrives there
+// is still whole once a completion says so.
+const RelaxedOrdering Access = 32
+
 // Region is registered memory. Addr is the address of Bytes[0] in work requests.
 type Region struct {
 	Bytes      []byte
@@ -135,6 +139,8 @@ type QPConfig struct {
 	RecvDepth      int
 	MaxSGE         int // per send; a receive has one
 	MaxInline      int
+	// PKeyIndex is that of the address which a UD queue pair sends from. A connection takes its path's.
+	PKeyIndex int
 }
 
 // QPState is the state of a queue pair, numbered as in libibverbs.

@@ -8,6 +8,7 @@ import (
 // Info describes an open port and the limits of its device.
 type Info struct {
 	Name       string
+	Driver     string // such as mlx5; empty unless it is a NIC's that rdmactl knows
 	Port       int
 	InfiniBand bool // the link layer; otherwise Ethernet
 	MTU        int  // active, in bytes
@@ -19,6 +20,7 @@ type Info struct {
 	MaxSRQDepth   int
 	MaxSGE        int
 	MaxRdAtomic   int
+	NoAtomics     bool
 }
 
 // Address is one way to reach a port.
@@ -31,6 +33,10 @@ type Address struct {
 	IP netip.Prefix
 	// RoCEv1 marks a GID that is not routed, and reaches only its own kind.
 	RoCEv1 bool
+	// PKey is an InfiniBand partition that the port is in, with its top bit set for a full
+	// member. It is 0 on Ethernet.
+	PKey      uint16
+	PKeyIndex int
 }
 
 // Route leads from a local address to a peer's.

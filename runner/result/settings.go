@@ -18,6 +18,8 @@ type Settings struct {
 	// Latency and Bandwidth, in bit/s by host, are the simulator's.
 	Latency   string             `json:"latency,omitempty"`
 	Bandwidth map[string]float64 `json:"bandwidth,omitempty"`
+	// NIC has the simulated hosts whose NIC is not the ideal one.
+	NIC map[string]string `json:"nic,omitempty"`
 }
 
 // TrafficSettings are those of a traffic block.
@@ -69,6 +71,8 @@ type QPSettings struct {
 	FlowLabel    int    `json:"flow_label,omitempty"`
 	OnFull       string `json:"on_full"`
 	Connect      string `json:"connect"`
+
+	RelaxedOrdering bool `json:"relaxed_ordering,omitempty"`
 }
 
 // FlowControlSettings are those of a flow_control block.

@@ -1,5 +1,11 @@
 package result
 
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
 // Traffic is the figures of one traffic block.
 type Traffic struct {
 	Pattern string `json:"pattern"`
@@ -99,6 +105,19 @@ type QP struct {
 	TrafficClass int    `json:"traffic_class"`
 	ServiceLevel int    `json:"service_level"`
 	FlowLabel    int    `json:"flow_label,omitempty"`
+	// Unreported has the JSON names, with spaces between, of the fields that the driver does
+	// not report. They are 0 here, and null in JSON.
+	Unreported string `json:"unreported,omitempty"`
+}
+
+// MarshalJSON writes null for what is Unreported.
+func (q QP) MarshalJSON() ([]byte, error) {
+	type plain QP
+	text, err := json.Marshal(plain(q))
+	for name := range strings.FieldsSeq(q.Unreported) {
+		text = bytes.Replace(text, []byte(`"`+name+`":0,`), []byte(`"`+name+`":null,`), 1)
+	}
+	return text, err
 }
 
 // Point is the payload that had been delivered by a time, from the start.

@@ -20,6 +20,9 @@ import (
 // maxGIDs is how many entries an address vector's one-byte index can name.
 const maxGIDs = 256
 
+// ipoibAddressSize is that of an IPoIB interface's hardware address, which ends with the port's GUID.
+const ipoibAddressSize = 20
+
 // gidEntry is a filled slot of a port's GID table.
 type gidEntry struct {
 	index  int
@@ -33,6 +36,7 @@ type netdev struct {
 	index    int
 	hardware net.HardwareAddr
 	ips      []netip.Prefix
+	pkey     uint16 // of an IPoIB interface, or 0
 }
 
 func portDirectory(device string, port int) string {
@@ -85,7 +89,7 @@ func netdevs() []netdev {
 	links, _ := net.Interfaces()
 	all := make([]netdev, len(links))
 	for i, link := range links {
-		all[i] = netdev{index: link.Index, hardware: link.HardwareAddr}
+		all[i] = netdev{index: link.Index, hardware: link.HardwareAddr, pkey: ipoibPKey(link)}
 		addresses, _ := link.Addrs()
 		for _, address := range addresses {
 			if ip, err := netip.ParsePrefix(address.String()); err == nil {
@@ -98,7 +102,6 @@ func netdevs() []netdev {
 
 // infinibandAddresses gives each GID once for each IPoIB address that it has.
 func infinibandAddresses(lid uint16, table []gidEntry, links []netdev) []verbs.Address {
-	const ipoibAddressSize = 20 // it ends with the port's GUID
 	var addresses []verbs.Address
 	for _, entry := range table {
 		address := verbs.Address{LID: lid, GID: netip.AddrFrom16(entry.gid), GIDIndex: entry.index}
@@ -177,7 +180,7 @@ func rank(a verbs.Address) int {
 	case ip.Is6():
 		rank = 1
 	}
-	if a.RoCEv1 {
+	if a.RoCEv1 || a.PKey != 0 && a.PKey&fullMember == 0 {
 		rank += 4
 	}
 	return rank

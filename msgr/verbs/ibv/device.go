@@ -33,8 +33,9 @@ type device struct {
 }
 
 func openDevice(name string, entry *abi.Device) (*device, error) {
-	if entry.Transport != abi.TransportIB {
-		return nil, errors.New("it is neither InfiniBand nor RoCE")
+	driver := driverOf(name)
+	if err := checkTransport(driver, entry.Transport); err != nil {
+		return nil, err
 	}
 	context, err := ibvOpenDevice.New(native.Address(entry))
 	if err != nil {
@@ -48,6 +49,8 @@ func openDevice(name string, entry *abi.Device) (*device, error) {
 	d.ports = int(attr.Ports)
 	d.info = verbs.Info{
 		Name:          name,
+		Driver:        driver.Name,
+		NoAtomics:     attr.AtomicCap == abi.AtomicNone,
 		MaxQueueDepth: int(attr.MaxQPWR),
 		MaxCQDepth:    int(attr.MaxCQE),
 		MaxSRQDepth:   int(attr.MaxSRQWR),
@@ -83,9 +86,12 @@ func (d *device) choosePort(selector Selector) error {
 		d.info.InfiniBand = p.LinkLayer != abi.LinkLayerEthernet
 		all := roceAddresses(table, links)
 		if d.info.InfiniBand {
-			all = infinibandAddresses(p.LID, table, links)
+			all = inPartitions(infinibandAddresses(p.LID, table, links), d.pkeyTable(p), links)
 		}
-		if d.info.Addresses, err = selector.narrow(all); err != nil {
+		if all, err = selector.keepPartition(all, d.info.InfiniBand); err == nil {
+			d.info.Addresses, err = selector.narrow(all)
+		}
+		if err != nil {
 			reasons = append(reasons, fmt.Sprintf("port %d: %v", p.number, err))
 			continue
 		}

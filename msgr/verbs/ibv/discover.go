@@ -26,6 +26,7 @@ type Selector struct {
 	Port     int
 	Subnet   netip.Prefix
 	GIDIndex *int
+	PKey     uint16 // an InfiniBand partition, with or without its membership bit
 }
 
 // List names the devices that have an active port, in order. If there is none,

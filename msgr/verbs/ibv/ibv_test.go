@@ -151,3 +151,25 @@ func TestCountersAreReadAfterTheCacheExpires(t *testing.T) {
 		t.Errorf("a port without counters gave %#v", got)
 	}
 }
+
+func TestPauseFramesAreSummedOverABondsMembers(t *testing.T) {
+	class := fstest.MapFS{"bond0.7/lower_bond0": file(""), "bond0/lower_eth0": file(""), "bond0/lower_eth1": file("")}
+	statistics := map[string]map[string]uint64{
+		"bond0.7": {"rx_packets": 9},
+		"eth0":    {"rx_pfc_frames": 1, "link_xoff_rx.nic": 2, "rx_pause_frames": 4, "rx_packets": 9},
+		"eth1":    {"rx_pfc_frames": 10, "link_xoff_rx.nic": 20},
+	}
+	got := pauseCounters(class, "bond0.7", func(link string) map[string]uint64 { return statistics[link] })
+	if want := (verbs.Counters{"rx_pfc_frames": 11, "link_xoff_rx.nic": 22}); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAnIPoIBAddressStaysInItsPartition(t *testing.T) {
+	ip := netip.MustParsePrefix("10.1.0.1/16")
+	all := inPartitions([]verbs.Address{{LID: 9, IP: ip}}, []pkeyEntry{{0, 0x7fff}, {2, 0x8001}}, []netdev{{pkey: 0x8001, ips: []netip.Prefix{ip}}})
+	want := []verbs.Address{{LID: 9, IP: ip, PKey: 0x8001, PKeyIndex: 2}, {LID: 9, PKey: 0x7fff}}
+	if got := must(Selector{}.narrow(all)); !slices.Equal(got, want) {
+		t.Errorf("got %#v", got)
+	}
+}

@@ -40,7 +40,7 @@ func (d *device) Register(size int, access verbs.Access) (*verbs.Region, error) 
 		flags |= abi.AccessRemoteAtomic
 	}
 	address := native.Address(&memory[0])
-	mr, err := ibvRegMR.New(d.pd, address, uintptr(size), flags)
+	mr, err := d.pin(address, uintptr(size), flags, access&verbs.RelaxedOrdering != 0)
 	if err != nil {
 		err = fmt.Errorf("register %s on %s: %w", byteCount(uint64(size)), d.info.Name, blameMemlock(err))
 		return nil, errors.Join(err, unmapArray(&memory))
@@ -51,6 +51,18 @@ func (d *device) Register(size int, access verbs.Access) (*verbs.Region, error) 
 	defer d.mu.Unlock()
 	d.regions[region] = registration{mr, memory}
 	return region, nil
+}
+
+// pin does without relaxed ordering where that is unknown. Only the newer call takes the flag,
+// and it drops it for a kernel that is too old, but some drivers refuse it.
+func (d *device) pin(address, size, flags uintptr, relaxed bool) (mr uintptr, err error) {
+	if relaxed && ibvRegMRIOVA2.Exists() {
+		mr, err = ibvRegMRIOVA2.New(d.pd, address, size, address, flags|abi.AccessRelaxedOrdering)
+		if !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.EOPNOTSUPP) {
+			return mr, err
+		}
+	}
+	return ibvRegMR.New(d.pd, address, size, flags)
 }
 
 func (d *device) Deregister(region *verbs.Region) error {

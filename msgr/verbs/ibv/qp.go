@@ -10,6 +10,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/abi"
 	"github.com/rdmactl/rdmactl/internal/native"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -33,10 +34,11 @@ type queuePair struct {
 	receives  receiveChain
 	shared    bool // whether receives come from a shared queue
 
-	device  *device
-	number  uint32
-	granted abi.QPCap
-	route   verbs.Route
+	device    *device
+	number    uint32
+	granted   abi.QPCap
+	route     verbs.Route
+	pkeyIndex int // until it is connected
 }
 
 func (d *device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
@@ -44,14 +46,19 @@ func (d *device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
 	if err != nil {
 		return nil, err
 	}
+	asked := attr // the driver may change it, even as it refuses
 	handle, err := ibvCreateQP.New(d.pd, uintptr(unsafe.Pointer(&attr)))
 	if err != nil {
 		return nil, fmt.Errorf("create a queue pair on %s (%d sends, %d receives, %d gather pieces, %d bytes inline): %w",
-			d.info.Name, config.SendDepth, config.RecvDepth, config.MaxSGE, config.MaxInline, blameMemlock(err))
+			d.info.Name, config.SendDepth, config.RecvDepth, config.MaxSGE, config.MaxInline, d.explainRefusal(asked, err))
 	}
 	q := &queuePair{
 		handle: handle, transport: config.Transport, shared: config.SRQ != nil,
 		device: d, number: native.At[abi.QP](handle).Number, granted: attr.Cap,
+		pkeyIndex: d.info.Addresses[0].PKeyIndex,
+	}
+	if config.Transport == verbs.UD {
+		q.pkeyIndex = d.usablePKeyIndex(config.PKeyIndex)
 	}
 	if err := q.start(); err != nil {
 		return nil, errors.Join(err, q.Close())
@@ -81,6 +88,9 @@ func (d *device) initAttr(config verbs.QPConfig) (abi.QPInitAttr, error) {
 	} else {
 		return attr, errors.New("a queue pair's shared receive queue must be open, and from its own device")
 	}
+	if nic.Named(d.info.Driver).Requests.NoEmptyQueue {
+		attr.Cap.MaxSendWR, attr.Cap.MaxRecvWR = max(attr.Cap.MaxSendWR, 1), max(attr.Cap.MaxRecvWR, 1)
+	}
 	return attr, cmp.Or(
 		d.checkLimit("the send depth", config.SendDepth, 0, d.info.MaxQueueDepth),
 		d.checkLimit("the receive depth", config.RecvDepth, 0, d.info.MaxQueueDepth),
@@ -102,8 +112,11 @@ func (q *queuePair) start() (err error) {
 		}
 	}
 	// Each region says what a peer may do to it, so the queue pair allows it all.
-	const access = abi.AccessRemoteWrite | abi.AccessRemoteRead | abi.AccessRemoteAtomic
-	attr := &abi.QPAttr{Port: uint8(q.device.info.Port), Access: access, QKey: datagramKey}
+	const access = abi.AccessRemoteWrite | abi.AccessRemoteRead
+	attr := &abi.QPAttr{Port: uint8(q.device.info.Port), PKeyIndex: uint16(q.pkeyIndex), Access: access, QKey: datagramKey}
+	if !q.device.info.NoAtomics { // or else mlx5 refuses the queue pair
+		attr.Access |= abi.AccessRemoteAtomic
+	}
 	if q.transport == verbs.RC {
 		return q.modify(abi.StateInit, attr, abi.MaskPKeyIndex|abi.MaskPort|abi.MaskAccess)
 	}
@@ -159,7 +172,11 @@ func (q *queuePair) connect(path verbs.Path) error {
 		MinRNRTimer: uint8(path.RNRDelay), Timeout: uint8(path.AckTimeout),
 		RetryCount: path.Retry, RNRRetry: path.RNRRetry,
 	}
-	if err := q.modify(abi.StateRTR, attr, maskRTR); err != nil {
+	var partition uintptr
+	if path.Local.PKeyIndex != q.pkeyIndex {
+		partition, attr.PKeyIndex = abi.MaskPKeyIndex, uint16(path.Local.PKeyIndex)
+	}
+	if err := q.modify(abi.StateRTR, attr, maskRTR|partition); err != nil {
 		return err
 	}
 	return q.modify(abi.StateRTS, attr, maskRTS)

@@ -54,7 +54,7 @@ type cqEntry struct {
 
 // CreateCQ implements [verbs.Device].
 func (d *Device) CreateCQ(depth int) (verbs.CQ, error) {
-	if err := d.admit("create CQ", limit{"the depth", depth, 1, maxCQDepth}); err != nil {
+	if err := d.admit("create CQ", limit{"the depth", depth, 1, d.limits().MaxCQDepth}); err != nil {
 		return nil, err
 	}
 	cq := &completionQueue{device: d, entries: newRing[cqEntry](depth)}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/network"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/simlimit"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -32,6 +33,7 @@ type Device struct {
 	name      string
 	addresses []verbs.Address
 	link      link
+	nic       *nic.Driver // whose model it imitates; nil if it is ideal
 
 	regions  []region
 	qps      []*queuePair // by number, from firstQP; nil once closed
@@ -93,17 +95,27 @@ func (d *Device) Watch(onCompletion, onEvent func()) {
 
 // Info implements [verbs.Device].
 func (d *Device) Info() verbs.Info {
-	return verbs.Info{
+	info := d.limits()
+	info.Addresses = slices.Clone(d.addresses)
+	return info
+}
+
+// limits is Info without the addresses.
+func (d *Device) limits() verbs.Info {
+	info := verbs.Info{
 		Name:          d.name,
 		Port:          1,
 		MTU:           portMTU,
-		Addresses:     slices.Clone(d.addresses),
 		MaxQueueDepth: maxQueueDepth,
 		MaxCQDepth:    maxCQDepth,
 		MaxSRQDepth:   maxQueueDepth,
 		MaxSGE:        maxSGE,
 		MaxRdAtomic:   maxRdAtomic,
 	}
+	if d.nic != nil {
+		d.nic.Limit(&info)
+	}
+	return info
 }
 
 // NextEvent implements [verbs.Device].

@@ -27,6 +27,7 @@ type queuePair struct {
 
 	path verbs.Path
 	peer *Device
+	pace *pace // nil on an ideal device
 
 	flow
 	wiring
@@ -44,7 +45,10 @@ func (d *Device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
 		limit{"the send depth", config.SendDepth, 0, maxQueueDepth},
 		limit{"the receive depth", config.RecvDepth, 0, maxQueueDepth},
 		limit{"the gather limit", config.MaxSGE, 0, maxSGE},
-		limit{"the inline limit", config.MaxInline, 0, maxInline})
+		limit{"the inline limit", config.MaxInline, 0, d.inlineLimit()})
+	if err == nil {
+		err = d.admitToModel(&config)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +80,9 @@ func (d *Device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
 	}
 	q.hold = d.fabric.NewTimer(q.wake)
 	q.retryTimer = d.fabric.NewTimer(q.retryTimerFired)
+	if d.nic != nil {
+		q.pace = &pace{timer: d.fabric.NewTimer(q.wake)}
+	}
 	sendCQ.users++
 	recvCQ.users++
 	d.qps = append(d.qps, q)

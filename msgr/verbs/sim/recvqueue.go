@@ -58,7 +58,7 @@ type sharedQueue struct {
 
 // CreateSRQ implements [verbs.Device].
 func (d *Device) CreateSRQ(depth int) (verbs.SRQ, error) {
-	if err := d.admit("create SRQ", limit{"the depth", depth, 1, maxQueueDepth}); err != nil {
+	if err := d.admit("create SRQ", limit{"the depth", depth, 1, d.limits().MaxSRQDepth}); err != nil {
 		return nil, err
 	}
 	d.open++

@@ -33,7 +33,7 @@ func (q *queuePair) psn(packet int64) uint32 { return (q.path.SendPSN + uint32(p
 
 func (q *queuePair) sendable() bool {
 	return q.state == verbs.StateReady && q.cursor < q.sq.work.len &&
-		!q.rnrWait && !q.stuck && q.next-q.acked < maxUnacked && !q.fetchMustWait()
+		!q.rnrWait && !q.stuck && q.next-q.acked < maxUnacked && !q.fetchMustWait() && (q.pace == nil || q.isPrepared())
 }
 
 // transmit sends as much of one request as the turn allows.

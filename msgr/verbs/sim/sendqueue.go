@@ -118,6 +118,9 @@ func (q *queuePair) enqueue(r *verbs.SendRequest) error {
 	}
 	sq.packets = w.end
 	sq.free--
+	if q.pace != nil {
+		q.pace.add(q.device.fabric.now)
+	}
 	if q.transport == verbs.UD {
 		w.ah, w.peerQP = r.AH.(*addressHandle), r.PeerQP
 	}

@@ -1,0 +1,60 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rdmactl/rdmactl/internal/nic"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// Imitate gives a new device the limits and the message rate of a NIC, such as "connectx5".
+// docs/nics.md lists them. With "ideal" or no name, it stays as it is.
+func (d *Device) Imitate(model string) error {
+	switch driver := nic.OfModel(model); {
+	case driver.Name != "":
+		d.nic = driver
+	case model != "" && model != nic.Ideal:
+		return fmt.Errorf("no NIC is named %q: there are %s", model, strings.Join(nic.Models(), ", "))
+	}
+	return nil
+}
+
+func (d *Device) inlineLimit() int {
+	if d.nic == nil {
+		return maxInline
+	}
+	return d.nic.Model.Inline
+}
+
+func (d *Device) admitToModel(config *verbs.QPConfig) error {
+	if d.nic == nil {
+		return nil
+	}
+	info := d.limits()
+	return d.admit("create QP",
+		limit{"the send depth", config.SendDepth, 0, nic.SendDepth(&info, config)},
+		limit{"the receive depth", config.RecvDepth, 0, info.MaxQueueDepth},
+		limit{"the gather limit", config.MaxSGE, 0, info.MaxSGE})
+}
+
+// pace limits a queue pair's message rate. Its requests are prepared one after another, each
+// no sooner than nic.RequestTime after the last, and only then can they be sent.
+type pace struct {
+	next  time.Duration // when a request that is posted now could be prepared, at the earliest
+	timer *Timer
+}
+
+func (p *pace) add(now time.Duration) { p.next = max(p.next, now) + nic.RequestTime }
+
+// isPrepared is about the request at the cursor. If it is not, the queue pair wakes when it is.
+// Those that are not prepared yet are evenly spaced, so its time follows from the newest one's.
+func (q *queuePair) isPrepared() bool {
+	at := q.pace.next - time.Duration(q.sq.work.len-q.cursor)*nic.RequestTime
+	if at <= q.device.fabric.now {
+		return true
+	}
+	q.pace.timer.Set(at)
+	return false
+}
