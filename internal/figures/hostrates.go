@@ -80,11 +80,14 @@ func (d *direction) add(f *layout.Flow, figures *result.Flow, seen *traffic.Prog
 		d.active = timeline.NoSpan()
 	}
 	d.flows, d.bytes = append(d.flows, f), d.bytes+figures.BytesDelivered
-	if seen.End > 0 {
-		d.active = d.active.Union(timeline.Span{From: seen.End - seen.Active, To: seen.End})
+	if figures.ElapsedNS == nil {
+		return
 	}
-	if figures.ElapsedNS != nil {
-		d.longest = max(d.longest, time.Duration(*figures.ElapsedNS))
+	elapsed := time.Duration(*figures.ElapsedNS)
+	d.longest = max(d.longest, elapsed)
+	// The flow's own time counts, since a receiver sees nothing until the first message has crossed.
+	if seen.End > 0 {
+		d.active = d.active.Union(timeline.Span{From: seen.End - elapsed, To: seen.End})
 	}
 }
 

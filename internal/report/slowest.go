@@ -17,6 +17,7 @@ import (
 type rivals struct {
 	traffics []string
 	flows    []*result.Flow
+	inStep   bool // a collective's hosts keep one pace, so only their waits tell which is slow
 }
 
 // rated is a host or a flow, with its rate.
@@ -32,7 +33,7 @@ func slowest(c *result.Case) (lines []string) {
 		if len(flows) < 2 || flows[len(flows)-1].bps == 0 {
 			continue
 		}
-		if len(hosts) > 2 { // two have the same flows
+		if len(hosts) > 2 && !r.inStep { // two have the same flows
 			name := hosts[0].name
 			if h := c.Hosts[name]; h != nil && len(h.Labels) > 0 {
 				name += " (" + labelText(h.Labels) + ")"
@@ -77,7 +78,7 @@ func rivalsIn(c *result.Case) (all []rivals) {
 		}
 		r := &singles
 		if len(t.Flows) > 1 {
-			all = append(all, rivals{})
+			all = append(all, rivals{inStep: t.Operations != nil})
 			r = &all[len(all)-1]
 		}
 		r.traffics = append(r.traffics, name)
