@@ -93,6 +93,8 @@ func tryRandomFaults(t *testing.T, seeds uint64) {
 	}
 }
 
+func TestOneSeedAtFullSize(t *testing.T) { tryRandomFaults(t, 1) }
+
 var small = []string{"hosts=8", "rails=1", "leaves=4", "spines=2", "pick=3"}
 
 func TestNamesWhatIsPlanted(t *testing.T) {

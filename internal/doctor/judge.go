@@ -129,7 +129,11 @@ type roundTrips struct{ small, large int64 }
 
 // echoAgain gives the probe's earlier times where it gets no new ones.
 func (d *doctor) echoAgain(ctx context.Context, p *Probe) roundTrips {
-	fresh := cmp.Or(d.again(ctx, p, func(p *Probe) { p.SmallNS, p.LargeNS = d.echo(ctx, p, smallProbe), d.echo(ctx, p, largeProbe) }), p)
+	fresh := cmp.Or(d.again(ctx, p, func(p *Probe) {
+		if p.LargeNS = d.echo(ctx, p, largeProbe); d.regime.latencyFactor > 0 {
+			p.SmallNS = d.echo(ctx, p, smallProbe)
+		}
+	}), p)
 	return roundTrips{*cmp.Or(fresh.SmallNS, p.SmallNS), *cmp.Or(fresh.LargeNS, p.LargeNS)}
 }
 

@@ -134,7 +134,7 @@ func (d *doctor) transfer(ctx context.Context, p *Probe, from int) *float64 {
 		return nil
 	}
 	// A short transfer is timed from its first completion, which leaves out the path's latency.
-	if curve := run.EndReport(run.Flows[0][0].From).Outbound.Curve; d.regime.messages > 0 && len(curve) > 1 {
+	if curve := run.EndReport(run.Flows[0][0].From).Outbound.Curve; d.regime.duration == 0 && len(curve) > 1 {
 		first, last := curve[0], curve[len(curve)-1]
 		return new(8 * float64(last.Bytes-first.Bytes) / (last.At - first.At).Seconds())
 	}

@@ -18,7 +18,7 @@ const (
 // regime is how a kind of device is probed and judged.
 type regime struct {
 	echoes int64
-	// A transfer writes so many messages, or else for a duration.
+	// A transfer ends after its messages or its duration, where each is above 0.
 	size, depth      int
 	messages         int64
 	warmup, duration time.Duration
@@ -32,7 +32,7 @@ type regime struct {
 var (
 	onHardware = regime{echoes: 9, size: 64 << 10, depth: 128, warmup: 10 * time.Millisecond, duration: 100 * time.Millisecond, medianShare: 0.9, linkShare: 0.8, latencyFactor: 2}
 	// Soft-RoCE is as fast as the processor that it gets, whatever the link.
-	onSoftRoCE = regime{echoes: 9, size: 16 << 10, depth: 8, duration: 200 * time.Millisecond, inTurn: true, medianShare: 0.5}
+	onSoftRoCE = regime{echoes: 9, size: 16 << 10, depth: 8, messages: 2000, duration: 200 * time.Millisecond, inTurn: true, medianShare: 0.4}
 	// The simulator has no noise to average out.
 	onSimulator = regime{echoes: 3, size: 16 << 10, depth: 8, messages: 8, medianShare: 0.9, linkShare: 0.8, latencyFactor: 2}
 )
@@ -71,7 +71,7 @@ func (r *regime) transferCase() *plan.Case {
 	const ackTimeout = 18 // the code of 1.07s, so that a long queue on a slow cable is not taken for loss
 	settings := probeSettings()
 	settings.QP.SendDepth, settings.QP.AckTimeout = r.depth, ackTimeout
-	if r.messages > 0 {
+	if r.duration == 0 {
 		settings.QP.SignalEvery = 1 // each completion is timed
 	}
 	c := probeCase(pattern.Workload{Pattern: pattern.RawWrite, Sizes: pattern.Sizes{{Bytes: r.size, Weight: 1}}, Messages: r.messages, Depth: r.depth}, settings)

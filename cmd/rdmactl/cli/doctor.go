@@ -32,7 +32,7 @@ func newDoctor() *cobra.Command {
 		{flag: "markdown", usage: "a summary in Markdown", write: report.CheckupMarkdown},
 	})
 	flags := cmd.Flags()
-	flags.Func("median-share", "the `fraction` of the median NIC's rate that a transfer must reach (default 0.9, and 0.5 on Soft-RoCE)", setShare(&f.options.MedianShare))
+	flags.Func("median-share", "the `fraction` of the median NIC's rate that a transfer must reach (default 0.9, and 0.4 on Soft-RoCE)", setShare(&f.options.MedianShare))
 	flags.Func("link-share", "the `fraction` of its link's rate that a transfer must reach (default 0.8, and 0 on Soft-RoCE)", setShare(&f.options.LinkShare))
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "the `number` that decides which pairs are sampled, and the simulator")
 	flags.StringVar(&f.faults, "faults", "", "rehearse with the faults of this `scenario` in force, on sim or vm")
