@@ -101,6 +101,6 @@ scenario "bad_cable" {
 
   fault "slow" {
     link      = values(link.access)[1][0]
-    bandwidth = lab.kind == "sim" ? 0.8 * bps(var.bandwidth) : bps("5Mbit/s")
+    bandwidth = lab.kind == "sim" ? "${0.8 * bps(var.bandwidth)}bit/s" : "5Mbit/s"
   }
 }

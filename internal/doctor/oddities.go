@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/health"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -101,14 +103,14 @@ func (d *doctor) compareMTUs(nics []int) {
 // at both ends, wherever the fault is. Those of the port still point at the NIC's own cable.
 func (n *NICCheckup) countErrors(risen verbs.Counters, lossy bool) {
 	for name, count := range risen {
-		if count == 0 || !strings.Contains(name, "_err") {
+		if count == 0 || !counters.IsError(name) {
 			continue
 		}
 		if n.Errors == nil {
 			n.Errors = map[string]uint64{}
 		}
 		n.Errors[name] += count
-		n.ownErrors = n.ownErrors || !lossy || strings.Contains(name, "_error")
+		n.ownErrors = n.ownErrors || !lossy || nic.PortErrors[name] > 0
 	}
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/xml"
-	"os"
 	"strings"
 	"testing"
 )
@@ -27,13 +26,8 @@ link "bad" {
 func TestDoctorWritesItsReports(t *testing.T) {
 	w := newWorkspace(t, rackSpec)
 	w.run(3, "doctor -html r.html -junit-xml r.xml -markdown r.md", "Problem at node[3], bad[0] (low_bandwidth), with rack=<b>r1|", "80% of the median", "1 problem, 0 warnings")
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		w.ok(err)
-		return string(text)
-	}
 	for _, path := range []string{"r.html", "r.md"} {
-		if text := read(path); !strings.Contains(text, "the cable bad[0]") || !strings.Contains(text, "&lt;b&gt;r1") || strings.Contains(text, "<b>") {
+		if text := w.read(path); !strings.Contains(text, "the cable bad[0]") || !strings.Contains(text, "&lt;b&gt;r1") || strings.Contains(text, "<b>") {
 			t.Errorf("%s is:\n%s", path, text)
 		}
 	}
@@ -43,7 +37,7 @@ func TestDoctorWritesItsReports(t *testing.T) {
 			Failure *struct{} `xml:"failure"`
 		} `xml:"testsuite>testcase"`
 	}
-	if w.ok(xml.Unmarshal([]byte(read("r.xml")), &junit)); len(junit.Cases) != 5 {
+	if w.ok(xml.Unmarshal([]byte(w.read("r.xml")), &junit)); len(junit.Cases) != 5 {
 		t.Errorf("the tests are %+v", junit.Cases)
 	}
 	for _, c := range junit.Cases {
