@@ -1,11 +1,16 @@
 package diagnose
 
-import "time"
+import (
+	"math"
+	"time"
 
-// Wait is how long a rank of a collective had steps that another had not answered.
+	"github.com/rdmactl/rdmactl/internal/latency"
+)
+
+// Wait is how long one rank of a collective waited on the steps that it had with another.
 type Wait struct {
 	From, To int // ranks
-	For      time.Duration
+	latency.Sum
 }
 
 // Nobody stands for no rank.
@@ -19,47 +24,96 @@ type Straggler struct {
 	Excess time.Duration
 }
 
+// What it takes to be named.
 const (
-	// standsOut is how many times as long as the next a wait must be.
-	standsOut = 1.15
-	// leastShare of a collective's time is what the excess must come to.
-	leastShare = 0.1
+	leastRatio      = 1.15 // to the next longest wait
+	leastShare      = 0.05 // of the collective's time, for the excess
+	leastDeviations = 5    // of the other flows' waits, for the excess
 )
 
-// FindStraggler looks at the waits of all the flows among some ranks.
+// FindStraggler looks at the waits of all the flows among some ranks. Those of the senders, for
+// answers, show any kind of delay. Those of the receivers, from the first segment of a chunk to
+// the last, show only a low rate, but a long path does not hide it.
 //
 // A rank that only waits for its turn has no step unanswered, so a delay does not spread round
 // the ring. A slow rank answers late and is answered late, so it lengthens the waits both into it and
 // out of it. If only one flow is slow, either of its ends or the path between them may be at fault.
-func FindStraggler(ranks int, waits []Wait, elapsed time.Duration) Straggler {
-	matters := func(wait, next time.Duration, flows int) bool {
-		return float64(wait) >= standsOut*float64(next) && float64(wait-next)*float64(flows) >= leastShare*float64(elapsed)
-	}
-	suspect, least := Nobody, time.Duration(-1)
-	for rank, s := range sidesOf(ranks, waits, Nobody) {
-		if wait := s.typical(); wait > least {
-			suspect, least = rank, wait
+func FindStraggler(ranks int, atSenders, atReceivers []Wait, elapsed time.Duration) Straggler {
+	for _, waits := range [][]Wait{atSenders, atReceivers} {
+		if s := slowRank(ranks, waits, atSenders, elapsed); s.Rank != Nobody {
+			return s
 		}
 	}
-	var others time.Duration
-	for _, s := range sidesOf(ranks, waits, suspect) {
-		others = max(others, s.in.mean(), s.out.mean())
-	}
-	if ranks > 2 && matters(least, others, len(waits)/ranks) { // two ranks share all their flows
-		return Straggler{Rank: suspect, Excess: least - others}
-	}
+	return slowFlow(atSenders, elapsed)
+}
 
-	longest, next := &waits[0], time.Duration(0)
-	for i := 1; i < len(waits); i++ {
-		if next = max(next, min(longest.For, waits[i].For)); waits[i].For > longest.For {
+func slowFlow(waits []Wait, elapsed time.Duration) Straggler {
+	longest := &waits[0]
+	for i := range waits {
+		if waits[i].Total > longest.Total {
 			longest = &waits[i]
 		}
 	}
-	if matters(longest.For, next, 1) {
-		return Straggler{Rank: Nobody, Flow: longest, Excess: longest.For - next}
+	var next time.Duration
+	var others waitSum
+	for i := range waits {
+		if w := &waits[i]; w != longest {
+			next, others = max(next, w.Total), others.plus(w)
+		}
+	}
+	if standsOut(longest.Total, next, others.deviation(), elapsed) {
+		return Straggler{Rank: Nobody, Flow: longest, Excess: longest.Total - next}
 	}
 	return Straggler{Rank: Nobody}
 }
+
+// slowRank takes the noise from the senders too, since a busy receiver sees many segments at one instant.
+func slowRank(ranks int, waits, atSenders []Wait, elapsed time.Duration) Straggler {
+	suspect, worst := Nobody, time.Duration(-1)
+	for rank, s := range sidesOf(ranks, waits, Nobody) {
+		if wait := s.typical(); wait > worst {
+			suspect, worst = rank, wait
+		}
+	}
+	var next time.Duration
+	for _, s := range sidesOf(ranks, waits, suspect) {
+		next = max(next, s.in.mean(), s.out.mean())
+	}
+	others, senders := sumWithout(waits, suspect), sumWithout(atSenders, suspect)
+	// A rank that sends to several peers divides its time among them, and a mean over them varies less.
+	peers := len(waits) / ranks
+	deviation := max(others.deviation(), senders.deviation()) / math.Sqrt(float64(peers))
+	if others.flows == 0 || !standsOut(worst, next, deviation, elapsed/time.Duration(peers)) { // two ranks share all their flows
+		return Straggler{Rank: Nobody}
+	}
+	return Straggler{Rank: suspect, Excess: worst - next}
+}
+
+func standsOut(wait, next time.Duration, deviation float64, elapsed time.Duration) bool {
+	excess := float64(wait - next)
+	return float64(wait) >= leastRatio*float64(next) && excess >= leastShare*float64(elapsed) && excess >= leastDeviations*deviation
+}
+
+// waitSum is the waits of several flows.
+type waitSum struct {
+	latency.Sum
+	flows int
+}
+
+func (s waitSum) plus(w *Wait) waitSum { return waitSum{s.Plus(w.Sum), s.flows + 1} }
+func (s waitSum) mean() time.Duration  { return s.Total / time.Duration(max(1, s.flows)) }
+
+func sumWithout(waits []Wait, rank int) (sum waitSum) {
+	for i := range waits {
+		if w := &waits[i]; w.From != rank && w.To != rank {
+			sum = sum.plus(w)
+		}
+	}
+	return sum
+}
+
+// deviation is how much one flow's total would vary by chance, if its steps vary as all of these do.
+func (s waitSum) deviation() float64 { return math.Sqrt(s.Scatter() / float64(max(1, s.flows))) }
 
 // sides are the waits into a rank and out of it.
 type sides struct {
@@ -69,25 +123,17 @@ type sides struct {
 
 // typical leaves out the longest wait, since one flow proves nothing about either of its ends.
 func (s sides) typical() time.Duration {
-	return waitSum{s.in.total + s.out.total - s.longest, s.in.flows + s.out.flows - 1}.mean()
+	return (s.in.Total + s.out.Total - s.longest) / time.Duration(max(1, s.in.flows+s.out.flows-1))
 }
-
-type waitSum struct {
-	total time.Duration
-	flows int
-}
-
-func (s waitSum) plus(w Wait) waitSum { return waitSum{s.total + w.For, s.flows + 1} }
-func (s waitSum) mean() time.Duration { return s.total / time.Duration(max(1, s.flows)) }
 
 // sidesOf leaves out the flows of one rank.
 func sidesOf(ranks int, waits []Wait, without int) []sides {
 	all := make([]sides, ranks)
-	for _, w := range waits {
-		if w.From != without && w.To != without {
+	for i := range waits {
+		if w := &waits[i]; w.From != without && w.To != without {
 			from, to := &all[w.From], &all[w.To]
-			from.out, from.longest = from.out.plus(w), max(from.longest, w.For)
-			to.in, to.longest = to.in.plus(w), max(to.longest, w.For)
+			from.out, from.longest = from.out.plus(w), max(from.longest, w.Total)
+			to.in, to.longest = to.in.plus(w), max(to.longest, w.Total)
 		}
 	}
 	return all

@@ -33,7 +33,7 @@ func addCollective(figures *result.Traffic, r *evidence.Run, index int) error {
 		}
 	}
 	for i, f := range r.Flows[index] {
-		figures.Flows[i].WaitedNS = new(int64(r.EndReport(f.From).Waited))
+		figures.Flows[i].WaitedNS = new(int64(r.EndReport(f.From).Waited.Total))
 	}
 	figures.Operations = &operations
 	if figures.ElapsedNS != nil {
@@ -86,8 +86,7 @@ func byRail(r *evidence.Run, flows []layout.Flow) (rails [][]layout.Flow) {
 	return slices.DeleteFunc(rails, func(flows []layout.Flow) bool { return flows == nil })
 }
 
-// culpritOn reads the waits on one rail. Those of the senders show any kind of delay. Those of the
-// receivers show only a low rate, but a long path does not hide it.
+// culpritOn reads the waits on one rail.
 func culpritOn(r *evidence.Run, flows []layout.Flow, elapsed time.Duration) culprit {
 	var atSenders, atReceivers []diagnose.Wait
 	ends, places := make([]layout.EndRef, r.Part(flows[0].From).Seat.Ranks), map[diagnose.Wait]int{}
@@ -97,17 +96,11 @@ func culpritOn(r *evidence.Run, flows []layout.Flow, elapsed time.Duration) culp
 			places[pair], ends[pair.From] = len(atSenders), f.From
 			atSenders, atReceivers = append(atSenders, pair), append(atReceivers, pair)
 		}
-		atSenders[places[pair]].For += r.EndReport(f.From).Waited
-		atReceivers[places[pair]].For += r.EndReport(f.To).WaitedForRest
+		sender, receiver := &atSenders[places[pair]], &atReceivers[places[pair]]
+		sender.Sum, receiver.Sum = sender.Plus(r.EndReport(f.From).Waited), receiver.Plus(r.EndReport(f.To).WaitedForRest)
 	}
 	elapsed *= time.Duration(len(flows) / len(places)) // the waits of a pair's connections are summed
-	found := diagnose.FindStraggler(len(ends), atSenders, elapsed)
-	if found.Rank == diagnose.Nobody {
-		if byRate := diagnose.FindStraggler(len(ends), atReceivers, elapsed); byRate.Rank != diagnose.Nobody {
-			found = byRate
-		}
-	}
-	switch {
+	switch found := diagnose.FindStraggler(len(ends), atSenders, atReceivers, elapsed); {
 	case found.Rank != diagnose.Nobody:
 		return culprit{host: r.Name(ends[found.Rank].Host), rail: r.EndName(ends[found.Rank]), excess: found.Excess}
 	case found.Flow != nil:

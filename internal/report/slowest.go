@@ -73,7 +73,8 @@ func rivalsIn(c *result.Case) (all []rivals) {
 	var singles rivals
 	for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
 		t := c.Traffic[name]
-		if t == nil || len(t.Flows) == 0 {
+		// A collective's flows all go at the pace of its slowest, so their rates tell nothing.
+		if t == nil || len(t.Flows) == 0 || t.Operations != nil {
 			continue
 		}
 		r := &singles

@@ -28,7 +28,7 @@ type application struct {
 type terminus struct {
 	taken, delivered int64
 	busyUntil        time.Duration // 0 unless a message is being consumed
-	waited           time.Duration // in a collective, for the rest of the chunks that had begun to come
+	waits            *waits        // for the rest of each chunk; nil unless it is in a collective
 	meter            meter
 }
 
@@ -202,15 +202,18 @@ func (a *application) report(now time.Duration) (r EndReport, active timeline.Sp
 	if o := a.origin; o != nil {
 		if a.stepper != nil {
 			o.countWait(now)
+			r.Waited = o.waits.Sum
 		}
-		r.Behind, r.Waited = o.conclude(now), o.waited
+		r.Behind = o.conclude(now)
 		r.Sent, r.Lost, r.Latency, r.Outbound = o.sent, o.lost, o.latency.Percentiles(), o.meter.progress(now, &a.run.times)
 		r.WarmupMessages, r.WarmupBytes = o.warmupMessages, o.warmupBytes
 		active = active.Union(o.meter.active)
 	}
 	if t := a.terminus; t != nil {
 		r.Inbound, r.ConsumeLeft = t.meter.progress(now, &a.run.times), max(0, t.busyUntil-now)
-		r.WaitedForRest = t.waited
+		if a.stepper != nil {
+			r.WaitedForRest = t.waits.Sum
+		}
 		active = active.Union(t.meter.active)
 	}
 	return r, active

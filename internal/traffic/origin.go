@@ -30,7 +30,7 @@ type origin struct {
 	arrivals *rand.Rand // nil unless they are Poisson
 	due      float64    // of the next message in an open loop, in nanoseconds from the start
 
-	waited, waitingSince time.Duration // in a collective
+	waits *waits // for answers; nil unless it is in a collective
 
 	sent, lost                  int64
 	warmupMessages, warmupBytes int64 // that have finished

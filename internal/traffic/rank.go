@@ -57,10 +57,10 @@ func newRank(r *Run, shape pattern.Collective) (*rank, error) {
 	for i, a := range r.apps {
 		peer := r.Connections[i].PeerRank
 		if d := seat.Distance(seat.Rank, peer); a.origin != nil && d <= reach {
-			k.to[d-1] = a
+			k.to[d-1], a.origin.waits = a, new(waits)
 		}
 		if d := seat.Distance(peer, seat.Rank); a.terminus != nil && d <= reach {
-			k.from[d-1] = a
+			k.from[d-1], a.terminus.waits = a, new(waits)
 		}
 	}
 	if slices.Contains(k.to, nil) || slices.Contains(k.from, nil) {
@@ -77,11 +77,14 @@ func (k *rank) place(step uint64) (flow int, seq uint64) {
 
 func (k *rank) votesOf(step uint64) *messenger.Marks { return &k.votes[step/k.steps%2] }
 
-// hear takes the votes on a fragment of a request, and times the wait for it if it is not the first.
+// hear takes the votes on a fragment of a request, and times the wait from its first fragment to its last.
 func (k *rank) hear(t *terminus, f *messenger.Fragment, now time.Duration) {
 	*k.votesOf(f.Seq * uint64(len(k.to))) |= f.Marks
-	if f.Offset > 0 && !f.Warmup {
-		t.waited += now - t.meter.last
+	if f.Offset == 0 {
+		t.waits.since = now
+	}
+	if f.Last() && !f.Warmup {
+		t.waits.end(now)
 	}
 }
 
@@ -155,14 +158,25 @@ func (k *rank) report() (*RankReport, error) {
 	return &RankReport{Operations: k.operations, Took: took}, err
 }
 
+// waits times one end of a flow of a collective, a step at a time.
+type waits struct {
+	latency.Sum
+	since time.Duration
+}
+
+func (w *waits) end(now time.Duration) {
+	w.Add(now - w.since)
+	w.since = now
+}
+
 // submitStep is next for a request that a rank has made.
 func (o *origin) submitStep(m *messenger.Message, now time.Duration) {
 	if o.finished == o.submitted {
-		o.waitingSince = now
+		o.waits.since = now
 	}
 	if !m.Warmup {
 		if o.sent++; o.sent == 1 {
-			o.waitingSince, o.meter.active.From = now, now
+			o.waits.since, o.meter.active.From = now, now
 		}
 	}
 	*o.flight(m.Seq) = flight{now, 1}
@@ -172,6 +186,6 @@ func (o *origin) submitStep(m *messenger.Message, now time.Duration) {
 // countWait adds the time since it was last called, if a measured step has been unanswered.
 func (o *origin) countWait(now time.Duration) {
 	if o.sent > 0 && o.finished < o.submitted {
-		o.waited, o.waitingSince = o.waited+now-o.waitingSince, now
+		o.waits.end(now)
 	}
 }

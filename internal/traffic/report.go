@@ -52,14 +52,14 @@ type EndReport struct {
 	// Of the flow that starts here.
 	Sent, Lost int64
 	Behind     time.Duration // its schedule, when the duration ended
-	Waited     time.Duration `json:",omitempty"` // with steps of a collective unanswered
+	Waited     latency.Sum   `json:",omitzero"` // with steps of a collective unanswered
 	Latency    *latency.Percentiles
 	Outbound   Progress
 	// WarmupMessages and WarmupBytes finished too, and are not in Outbound.
 	WarmupMessages, WarmupBytes int64
 	// Of the flow that ends here.
 	Inbound       Progress
-	WaitedForRest time.Duration `json:",omitempty"` // of the chunks of a collective, once they had begun to come
+	WaitedForRest latency.Sum   `json:",omitzero"` // of the chunks of a collective, once they had begun to come
 	ConsumeLeft   time.Duration // of the time that the application takes over its current message
 }
 
