@@ -40,7 +40,7 @@ func slowest(c *result.Case) (lines []string) {
 			}
 			lines = append(lines, fmt.Sprintf("Slowest host in %s: %s, at %s a flow%s", list(r.traffics), name, quantity.FormatBitRate(hosts[0].bps), against(hosts)))
 		}
-		if len(hosts) > 2 && slices.ContainsFunc(r.flows, isOnRails) {
+		if len(hosts) > 2 && !r.inStep && slices.ContainsFunc(r.flows, isOnRails) {
 			rails := r.byEnd(nicsOf)
 			lines = append(lines, fmt.Sprintf("Slowest rail in %s: %s, at %s a flow%s", list(r.traffics), rails[0].name, quantity.FormatBitRate(rails[0].bps), against(rails)))
 		}
