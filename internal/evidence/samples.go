@@ -35,12 +35,10 @@ func (s Samples) Finished(f layout.Flow) bool { return s.End(f.From).Exhausted &
 // the error that explains it may be yet to come.
 func (s Samples) Troubled() bool {
 	return slices.ContainsFunc(s, func(s control.Sample) bool {
-		return Overran(s.Events) || slices.ContainsFunc(s.Trouble, func(t control.Trouble) bool { return !t.Flush }) ||
+		return slices.ContainsFunc(s.Events, IsOverrun) || slices.ContainsFunc(s.Trouble, func(t control.Trouble) bool { return !t.Flush }) ||
 			slices.ContainsFunc(s.Faults, func(f fault.Record) bool { return f.Error != "" })
 	})
 }
 
-// Overran reports whether a device has said that a CQ overflowed.
-func Overran(events []control.Event) bool {
-	return slices.ContainsFunc(events, func(e control.Event) bool { return e.Kind == verbs.EventCQError })
-}
+// IsOverrun reports whether an event says that a CQ overflowed.
+func IsOverrun(e control.Event) bool { return e.Kind == verbs.EventCQError }

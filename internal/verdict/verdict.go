@@ -82,8 +82,9 @@ func Failuref(cause msgr.Cause, format string, args ...any) *result.Failure {
 
 func overrun(r *evidence.Run) *result.Failure {
 	for i, s := range r.Last {
-		if evidence.Overran(s.Events) {
-			return Failuref(msgr.CauseCQOverrun, "A CQ of %s overflowed and lost completions: the device raised CQ_ERR. It is too small for the queues that complete into it.", r.Name(i))
+		if at := slices.IndexFunc(s.Events, evidence.IsOverrun); at >= 0 {
+			nic := plan.NICName(r.Plan, plan.NIC{Host: i, Rail: s.Events[at].Rail})
+			return Failuref(msgr.CauseCQOverrun, "A CQ of %s overflowed and lost completions: the device raised CQ_ERR. It is too small for the queues that complete into it.", nic)
 		}
 	}
 	return nil
