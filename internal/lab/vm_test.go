@@ -51,7 +51,7 @@ func TestHungGuestIsBootedOnceMore(t *testing.T) {
 	hosts, err := l.Hosts(t.Context(), 0)
 	for _, host := range hosts {
 		if err == nil {
-			_, err = host.Check(t.Context())
+			_, err = host.Check(t.Context(), 0)
 		}
 	}
 	if err != nil || strings.Count(log.String(), "booted again") != 2 || !strings.Contains(log.String(), "b: "+errSlowStart.Error()) {
