@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -174,9 +175,13 @@ func TestCSVFromASpreadsheet(t *testing.T) {
 		`"a,b\n1,  "`:              `[{"a":"1","b":""}]`,
 		`"a,b\n"`:                  `[]`,
 	} {
-		if got, err := evaluate(t, t.TempDir(), "csvdecode("+text+")"); got != want {
+		saved, _ := strconv.Unquote(text)
+		if got, err := evaluate(t, writeFiles(t, map[string]string{"i.csv": saved}), `csvdecode(file("i.csv"))`); got != want {
 			t.Errorf("%s is %s, want %s\n%v", text, got, want, err)
 		}
+	}
+	if got, err := evaluate(t, t.TempDir(), `csvdecode("a;b, c\n1;2, 3\n,")`); got != `[{" c":" 3","a;b":"1;2"},{" c":"","a;b":""}]` {
+		t.Errorf("text in a spec is %s, and not what Terraform gives: %v", got, err)
 	}
 }
 

@@ -10,12 +10,17 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/rdmactl/rdmactl/internal/quantity"
 )
 
-// csvDecodeFunc is Terraform's, but it also reads a table as spreadsheets save it.
-var csvDecodeFunc = newFunction(cty.DynamicPseudoType, params(cty.String, "text"), func(args []cty.Value) (cty.Value, error) {
+// csvDecode reads a file's text as spreadsheets save it. Any other text means exactly
+// what it does in Terraform, spaces and all.
+func (d *dataFiles) csvDecode(args []cty.Value) (cty.Value, error) {
+	if !d.isTextOfAFile(args[0]) {
+		return stdlib.CSVDecode(args[0])
+	}
 	rows, err := readCSV(args[0].AsString())
 	if err != nil {
 		return cty.NilVal, err
@@ -24,7 +29,16 @@ var csvDecodeFunc = newFunction(cty.DynamicPseudoType, params(cty.String, "text"
 		return cty.NilVal, errors.New("the table is empty: it has no header line")
 	}
 	return tableValue(rows[0], rows[1:])
-})
+}
+
+func (d *dataFiles) isTextOfAFile(v cty.Value) bool {
+	for _, text := range d.texts {
+		if cty.NormalizeString(text) == v.AsString() {
+			return true
+		}
+	}
+	return false
+}
 
 type csvRow struct {
 	line  int

@@ -42,6 +42,7 @@ func (ev *Evaluator) fileFunctions() map[string]function.Function {
 			text, err := d.read(d.resolve(args[0].AsString()))
 			return cty.StringVal(text), err
 		}),
+		"csvdecode": ev.meter.prepaid(newFunction(cty.DynamicPseudoType, params(cty.String, "text"), d.csvDecode), textWork),
 		"fileset": newFunction(cty.Set(cty.String), params(cty.String, "path", "pattern"), func(args []cty.Value) (cty.Value, error) {
 			return d.glob(d.resolve(args[0].AsString()), args[1].AsString())
 		}),

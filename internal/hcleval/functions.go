@@ -60,7 +60,7 @@ func functions(m *meter) map[string]function.Function {
 		"distinct":   m.prepaid(stdlib.DistinctFunc, func(args []cty.Value) float64 { return extent(args[0]) * extent(args[0]) / 2 }),
 		"setproduct": m.prepaid(stdlib.SetProductFunc, productWork),
 
-		"csvdecode": m.prepaid(csvDecodeFunc, textWork), "jsondecode": m.prepaid(stdlib.JSONDecodeFunc, jsonWork),
+		"jsondecode": m.prepaid(stdlib.JSONDecodeFunc, jsonWork),
 		"jsonencode": stdlib.JSONEncodeFunc, "yamldecode": m.yamlDecodeFunc(), "hostlist": m.prepaid(hostlistFunc, textWork),
 
 		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
