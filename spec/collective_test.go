@@ -2,6 +2,7 @@ package spec_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/rdmactl/rdmactl/spec"
@@ -33,6 +34,10 @@ func TestCollectivesRefuseWhatMakesNoSense(t *testing.T) {
 	}
 	_, err := load(t, scenario("", all+`pattern = "all_to_all"; messages = 1; depth = 2`), spec.Options{})
 	wantErrors(t, err, "one chunk outstanding")
+	_, err = load(t, `host "m" { count = 9 };`+scenario("", `from = host.m; to = host.m; pattern = "all_reduce"; messages = 1; size = "1GiB"`), spec.Options{})
+	if err == nil || !strings.Contains(err.Error(), "reduce 9GiB in all") {
+		t.Errorf("sums too large for the simulator gave %v", err)
+	}
 }
 
 func TestTrafficThatCouldNeverStartIsRefused(t *testing.T) {

@@ -100,10 +100,12 @@ func culpritOn(r *evidence.Run, flows []layout.Flow, elapsed time.Duration) culp
 		sender.Sum, receiver.Sum = sender.Plus(r.EndReport(f.From).Waited), receiver.Plus(r.EndReport(f.To).WaitedForRest)
 	}
 	elapsed *= time.Duration(len(flows) / len(places)) // the waits of a pair's connections are summed
+	// What one pause of an agent's process explains is the machine's noise.
+	pause := func(rank int) time.Duration { return r.Latest(ends[rank].Host).LongestPause }
 	switch found := diagnose.FindStraggler(len(ends), atSenders, atReceivers, elapsed); {
-	case found.Rank != diagnose.Nobody:
+	case found.Rank != diagnose.Nobody && found.Excess > pause(found.Rank):
 		return culprit{host: r.Name(ends[found.Rank].Host), rail: r.EndName(ends[found.Rank]), excess: found.Excess}
-	case found.Flow != nil:
+	case found.Flow != nil && found.Excess > max(pause(found.Flow.From), pause(found.Flow.To)):
 		return culprit{flow: r.EndName(ends[found.Flow.From]) + " → " + r.EndName(ends[found.Flow.To]), excess: found.Excess}
 	}
 	return culprit{}

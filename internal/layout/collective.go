@@ -64,3 +64,14 @@ func (l *Layout) seatEnd(index int, s *seating, end plan.End, conn traffic.Conne
 	part.Connections = append(part.Connections, conn)
 	return EndRef{Host: end.Host, Rail: end.Rail, Part: at, Connection: len(part.Connections) - 1}
 }
+
+// reducedBytes is the size of all the buffers that a case's collectives work in.
+func reducedBytes(c *plan.Case) (bytes int64) {
+	for i := range c.Traffic {
+		t := &c.Traffic[i]
+		if shape := pattern.CollectiveOf(t.Pattern); shape != nil {
+			bytes += int64(Ranks(t)) * int64(shape.Memory(&t.Workload).Landing)
+		}
+	}
+	return bytes
+}

@@ -15,6 +15,7 @@ const (
 	maxLockedBytes   = 1 << 40 // on one host
 	maxSimQueuePairs = 1 << 20
 	maxSimQueueSlots = 1 << 26
+	maxSimReduced    = 8 << 30 // bytes in the buffers of collectives, which are all touched
 )
 
 // CheckLimits refuses a case that is too large to run.
@@ -28,6 +29,9 @@ func CheckLimits(p *plan.Plan, c *plan.Case) error {
 			return fmt.Errorf("it has %d queue pairs, and the simulator takes at most %d. Use fewer hosts or connections", pairs, maxSimQueuePairs)
 		case slots > maxSimQueueSlots:
 			return fmt.Errorf("its queues have %d slots, and the simulator takes at most %d. Use fewer connections or shallower queues", slots, maxSimQueueSlots)
+		case reducedBytes(c) > maxSimReduced:
+			return fmt.Errorf("its hosts reduce %s in all, and the simulator takes at most %s. Use a smaller size, or verify = false",
+				quantity.FormatBytes(reducedBytes(c)), quantity.FormatBytes(maxSimReduced))
 		}
 	}
 	// If one connection is within the limit, the sum of them all cannot overflow.
