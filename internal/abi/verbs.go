@@ -187,7 +187,7 @@ type SendWR struct {
 type AtomicWR struct {
 	_    [48]byte
 	Add  uint64 `c:"wr.atomic.compare_add"`
-	_    uint64
+	Swap uint64 `c:"wr.atomic.swap"`
 	RKey uint32 `c:"wr.atomic.rkey"`
 	_    [60]byte
 }
@@ -235,6 +235,7 @@ const (
 	AccessRelaxedOrdering = 1 << 20 // IBV_ACCESS_RELAXED_ORDERING
 
 	QPTypeRC = 2 // IBV_QPT_RC
+	QPTypeUC = 3 // IBV_QPT_UC
 	QPTypeUD = 4 // IBV_QPT_UD
 
 	StateInit  = 1 // IBV_QPS_INIT

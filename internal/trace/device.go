@@ -55,6 +55,9 @@ func (d *device) Register(size int, access verbs.Access) (*verbs.Region, error) 
 	if access&verbs.RelaxedOrdering != 0 {
 		rights += "|RELAXED_ORDERING"
 	}
+	if access&verbs.HugePages != 0 {
+		rights += " pages=huge"
+	}
 	d.log.note(at, err, "ibv_reg_mr length=%d access=%s ->%s", size, rights, result)
 	return region, err
 }
@@ -113,17 +116,13 @@ func (d *device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
 	if shared, ok := config.SRQ.(*sharedQueue); ok {
 		config.SRQ, srq = shared.inner, shared.number
 	}
-	transport := "RC"
-	if config.Transport == verbs.UD {
-		transport = "UD"
-	}
 	at := d.log.clock()
 	inner, err := d.inner.CreateQP(config)
 	q := &queuePair{inner: inner, log: d.log}
 	if err == nil {
 		q.number = inner.Number()
 	}
-	d.log.note(at, err, "ibv_create_qp type=%s send_cq=%d recv_cq=%d srq=%d %s ->%s", transport, sendCQ, recvCQ, srq,
+	d.log.note(at, err, "ibv_create_qp type=%s send_cq=%d recv_cq=%d srq=%d %s ->%s", config.Transport, sendCQ, recvCQ, srq,
 		describeSizes(config.SendDepth, config.RecvDepth, config.MaxSGE, config.MaxInline), outcome(err, "qp=%d", q.number))
 	if err != nil {
 		return nil, err

@@ -108,6 +108,9 @@ func (i *item) appendSend(dst []byte, of verb) []byte {
 	if op == verbs.OpFetchAdd {
 		dst = fmt.Appendf(dst, " add=%d", i.length)
 	}
+	if op == verbs.OpCompareSwap {
+		dst = fmt.Appendf(dst, " compare=%#x swap=%#x", i.compare, i.swap)
+	}
 	switch {
 	case of == postDatagram:
 		return fmt.Appendf(dst, " ah=%d remote_qpn=%d", i.key, i.qp)
@@ -131,6 +134,8 @@ func (i *item) appendCompletion(dst []byte) []byte {
 		return append(dst, " op=RDMA_WRITE"...)
 	case verbs.Read:
 		return append(dst, " op=RDMA_READ"...)
+	case verbs.Swapped:
+		return append(dst, " op=COMP_SWAP"...)
 	case verbs.FetchAdded:
 		return append(dst, " op=FETCH_ADD"...)
 	case verbs.Received:

@@ -51,6 +51,7 @@ type call struct {
 // item is a work request, a piece of a gather list, or a completion.
 type item struct {
 	id, addr        uint64
+	compare, swap   uint64
 	length, key, qp uint32
 	imm             verbs.Immediate
 	code, status    uint8

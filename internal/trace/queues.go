@@ -132,6 +132,7 @@ func (q *queuePair) PostSend(requests []verbs.SendRequest) (int, error) {
 	for i := range requests {
 		wr := &requests[i]
 		record := item{id: wr.ID, code: uint8(wr.Op), signal: wr.Signal, inline: wr.Inline, imm: wr.Imm, addr: wr.Remote.Addr, key: wr.Remote.RKey, length: wr.Add}
+		record.compare, record.swap = wr.Compare, wr.Swap
 		if ah, ok := wr.AH.(*addressHandle); ok && c.verb == postDatagram {
 			record.key, record.qp = ah.number, wr.PeerQP
 		}

@@ -8,7 +8,10 @@
 // allocate. Close things in the reverse order of their creation.
 package verbs
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // ErrQueueFull is returned by a post to a queue that has no free slot.
 var ErrQueueFull = errors.New("work queue is full")
@@ -51,6 +54,15 @@ const (
 // RelaxedOrdering lets a NIC write to a region in any order, if it can. What arrives there
 // is still whole once a completion says so.
 const RelaxedOrdering Access = 32
+
+// What may be asked of a region beside its rights.
+const (
+	// Polled is for memory that its owner spins on, to see a peer's write land. The simulator
+	// then treats such a write as it does a completion, since its pollers do not spin.
+	Polled Access = 64
+	// HugePages puts the region on pages of 2 MiB. The simulator refuses it.
+	HugePages Access = 128
+)
 
 // Region is registered memory. Addr is the address of Bytes[0] in work requests.
 type Region struct {
@@ -104,7 +116,8 @@ type AH interface {
 type QP interface {
 	ReceiveQueue
 	Number() uint32
-	// Connect takes an RC queue pair to the ready-to-send state.
+	// Connect takes an RC or UC queue pair to the ready-to-send state. UC ignores
+	// the path's timers, retries and limits on reads.
 	Connect(Path) error
 	// PostSend posts requests in order, and returns how many were accepted.
 	// The slice and its gather lists may be reused at once. The memory they
@@ -120,11 +133,19 @@ type QP interface {
 // Transport is the service type of a queue pair.
 type Transport uint8
 
-// The transports: reliable connection and unreliable datagram.
+// The transports: reliable connection, unreliable datagram and unreliable connection.
 const (
 	RC Transport = iota
 	UD
+	UC
 )
+
+func (t Transport) String() string {
+	if names := [...]string{RC: "RC", UD: "UD", UC: "UC"}; int(t) < len(names) {
+		return names[t]
+	}
+	return fmt.Sprintf("transport %d", uint8(t))
+}
 
 // GRHSize is the room that a UD receive must leave before the payload. It is
 // counted in the completion's Length.
@@ -156,7 +177,7 @@ const (
 // QPAttributes is what a device reports about a queue pair.
 type QPAttributes struct {
 	State     QPState
-	Path      Path // of an RC queue pair; its PSNs move with the traffic
+	Path      Path // of a connected queue pair; its PSNs move with the traffic
 	SendDepth int
 	RecvDepth int
 	MaxSGE    int

@@ -51,7 +51,7 @@ type Route struct {
 // MaxFlowLabel is the largest that a packet has room for.
 const MaxFlowLabel = 1<<20 - 1
 
-// Path is all that connects an RC queue pair to its peer.
+// Path is all that connects an RC or UC queue pair to its peer.
 type Path struct {
 	Route
 	PeerQP           uint32

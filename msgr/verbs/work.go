@@ -21,14 +21,15 @@ type Immediate [4]byte
 // Opcode is the operation of a send-queue request, numbered as in libibverbs.
 type Opcode uint8
 
-// The operations. UD has only the two sends.
+// The operations. UC has no read or atomic, and UD has only the two sends.
 const (
 	OpWrite Opcode = iota
 	OpWriteImm
 	OpSend
 	OpSendImm
 	OpRead
-	_
+	// OpCompareSwap replaces an aligned 64-bit number if it is as expected, and fetches what it held.
+	OpCompareSwap
 	// OpFetchAdd adds to an aligned 64-bit number, and fetches what it held.
 	OpFetchAdd
 )
@@ -58,6 +59,8 @@ type SendRequest struct {
 	AH     AH         // for UD
 	PeerQP uint32     // for UD
 	Add    uint32     // for OpFetchAdd
+
+	Compare, Swap uint64 // for OpCompareSwap
 }
 
 // RecvRequest is a work request for a receive queue. A Buffer of no length
@@ -75,6 +78,7 @@ const (
 	Sent         CompletionKind = 0
 	Written      CompletionKind = 1
 	Read         CompletionKind = 2
+	Swapped      CompletionKind = 3 // whether or not the comparison held
 	FetchAdded   CompletionKind = 4
 	Received     CompletionKind = 128
 	WriteArrived CompletionKind = 129

@@ -24,7 +24,11 @@ func (d *device) Register(size int, access verbs.Access) (*verbs.Region, error) 
 	if size <= 0 {
 		return nil, fmt.Errorf("cannot register %d bytes", size)
 	}
-	memory, err := mapArray[byte](size)
+	mapMemory := mapArray[byte]
+	if access&verbs.HugePages != 0 {
+		mapMemory = mapHugePages
+	}
+	memory, err := mapMemory(size)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +50,7 @@ func (d *device) Register(size int, access verbs.Access) (*verbs.Region, error) 
 		return nil, errors.Join(err, unmapArray(&memory))
 	}
 	keys := native.At[abi.MR](mr)
-	region := &verbs.Region{Bytes: memory, Addr: uint64(address), LKey: keys.LKey, RKey: keys.RKey}
+	region := &verbs.Region{Bytes: memory[:size:size], Addr: uint64(address), LKey: keys.LKey, RKey: keys.RKey}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.regions[region] = registration{mr, memory}

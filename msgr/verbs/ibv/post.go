@@ -111,7 +111,12 @@ func (q *queuePair) PostSend(requests []verbs.SendRequest) (int, error) {
 		batch := requests[done:min(len(requests), done+len(q.sends.requests))]
 		wrs := q.sends.requests[:len(batch)]
 		fillSends(wrs, batch)
-		if q.transport == verbs.UD {
+		switch q.transport {
+		case verbs.UC:
+			if wrs = wrs[:beforeFetch(batch)]; len(wrs) == 0 {
+				return done, fmt.Errorf("UC has no %v", batch[0].Op)
+			}
+		case verbs.UD:
 			if wrs = wrs[:addressDatagrams(wrs, batch)]; len(wrs) == 0 {
 				return done, errors.New("a datagram must be a send, with an open address handle from its own device")
 			}
@@ -154,11 +159,28 @@ func fillSends(wrs []abi.SendWR, requests []verbs.SendRequest) {
 		wr.Imm = request.Imm
 		wr.Target = request.Remote.Addr
 		wr.RKeyOrQP = request.Remote.RKey
-		if request.Op == verbs.OpFetchAdd {
-			atomic := (*abi.AtomicWR)(unsafe.Pointer(wr))
-			atomic.Add, atomic.RKey = uint64(request.Add), request.Remote.RKey
+		if request.Op > verbs.OpRead {
+			fillAtomic((*abi.AtomicWR)(unsafe.Pointer(wr)), request)
 		}
 	}
+}
+
+func fillAtomic(wr *abi.AtomicWR, request *verbs.SendRequest) {
+	wr.Add, wr.Swap, wr.RKey = uint64(request.Add), 0, request.Remote.RKey
+	if request.Op == verbs.OpCompareSwap {
+		wr.Add, wr.Swap = request.Compare, request.Swap
+	}
+}
+
+// beforeFetch is how many requests come before the first read or atomic. Providers take
+// one on UC, and the device then fails the queue pair.
+func beforeFetch(requests []verbs.SendRequest) int {
+	for i := range requests {
+		if requests[i].Op.Fetches() {
+			return i
+		}
+	}
+	return len(requests)
 }
 
 func bit(set bool) uint32 {

@@ -18,11 +18,15 @@ import (
 // would need privileges.
 const datagramKey = 0x52444d41
 
-// The attributes that each step of an RC connection sets.
-const (
-	maskRTR = abi.MaskAV | abi.MaskPathMTU | abi.MaskDestQP | abi.MaskRQPSN | abi.MaskMaxDestRdAtomic | abi.MaskMinRNRTimer
-	maskRTS = abi.MaskTimeout | abi.MaskRetryCount | abi.MaskRNRRetry | abi.MaskSQPSN | abi.MaskMaxRdAtomic
-)
+// connectMasks has the attributes that each step of a connection sets.
+func (q *queuePair) connectMasks() (rtr, rts uintptr) {
+	rtr, rts = abi.MaskAV|abi.MaskPathMTU|abi.MaskDestQP|abi.MaskRQPSN, abi.MaskSQPSN
+	if q.transport == verbs.RC {
+		rtr |= abi.MaskMaxDestRdAtomic | abi.MaskMinRNRTimer
+		rts |= abi.MaskTimeout | abi.MaskRetryCount | abi.MaskRNRRetry | abi.MaskMaxRdAtomic
+	}
+	return rtr, rts
+}
 
 const psnMask = 1<<24 - 1
 
@@ -49,8 +53,8 @@ func (d *device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
 	asked := attr // the driver may change it, even as it refuses
 	handle, err := ibvCreateQP.New(d.pd, uintptr(unsafe.Pointer(&attr)))
 	if err != nil {
-		return nil, fmt.Errorf("create a queue pair on %s (%d sends, %d receives, %d gather pieces, %d bytes inline): %w",
-			d.info.Name, config.SendDepth, config.RecvDepth, config.MaxSGE, config.MaxInline, d.explainRefusal(asked, err))
+		return nil, fmt.Errorf("create a queue pair on %s (%v, %d sends, %d receives, %d gather pieces, %d bytes inline): %w",
+			d.info.Name, config.Transport, config.SendDepth, config.RecvDepth, config.MaxSGE, config.MaxInline, d.explainRefusal(asked, err))
 	}
 	q := &queuePair{
 		handle: handle, transport: config.Transport, shared: config.SRQ != nil,
@@ -72,8 +76,11 @@ func (d *device) initAttr(config verbs.QPConfig) (abi.QPInitAttr, error) {
 		MaxSendSGE: uint32(max(config.MaxSGE, 1)),
 		MaxInline:  uint32(config.MaxInline),
 	}}
-	if config.Transport == verbs.UD {
+	switch config.Transport {
+	case verbs.UD:
 		attr.Type = abi.QPTypeUD
+	case verbs.UC:
+		attr.Type = abi.QPTypeUC
 	}
 	sendCQ, _ := config.SendCQ.(*completionQueue)
 	recvCQ, _ := config.RecvCQ.(*completionQueue)
@@ -117,7 +124,10 @@ func (q *queuePair) start() (err error) {
 	if !q.device.info.NoAtomics { // or else mlx5 refuses the queue pair
 		attr.Access |= abi.AccessRemoteAtomic
 	}
-	if q.transport == verbs.RC {
+	if q.transport == verbs.UC {
+		attr.Access = abi.AccessRemoteWrite
+	}
+	if q.transport != verbs.UD {
 		return q.modify(abi.StateInit, attr, abi.MaskPKeyIndex|abi.MaskPort|abi.MaskAccess)
 	}
 	if err := q.modify(abi.StateInit, attr, abi.MaskPKeyIndex|abi.MaskPort|abi.MaskQKey); err != nil {
@@ -148,8 +158,8 @@ func (q *queuePair) Connect(path verbs.Path) error {
 }
 
 func (q *queuePair) connect(path verbs.Path) error {
-	if q.transport != verbs.RC {
-		return errors.New("only RC queue pairs connect")
+	if q.transport == verbs.UD {
+		return errors.New("only RC and UC queue pairs connect")
 	}
 	d := q.device
 	vector, vectorErr := d.addressVector(path.Route)
@@ -172,6 +182,7 @@ func (q *queuePair) connect(path verbs.Path) error {
 		MinRNRTimer: uint8(path.RNRDelay), Timeout: uint8(path.AckTimeout),
 		RetryCount: path.Retry, RNRRetry: path.RNRRetry,
 	}
+	maskRTR, maskRTS := q.connectMasks()
 	var partition uintptr
 	if path.Local.PKeyIndex != q.pkeyIndex {
 		partition, attr.PKeyIndex = abi.MaskPKeyIndex, uint16(path.Local.PKeyIndex)
@@ -187,7 +198,8 @@ func (q *queuePair) Query() (verbs.QPAttributes, error) {
 		return verbs.QPAttributes{}, errClosed
 	}
 	mask := uintptr(abi.MaskState | abi.MaskCap)
-	if q.transport == verbs.RC {
+	if q.transport != verbs.UD {
+		maskRTR, maskRTS := q.connectMasks()
 		mask |= maskRTR | maskRTS
 	}
 	var attr abi.QPAttr
@@ -211,6 +223,9 @@ func (q *queuePair) Query() (verbs.QPAttributes, error) {
 // heldPath is the path in attr. The parts of an address that a device does not
 // hold, such as its subnet, are those given to Connect.
 func (q *queuePair) heldPath(attr *abi.QPAttr) verbs.Path {
+	if q.transport == verbs.UC { // it has none of these, and a driver may report anything
+		attr.Timeout, attr.MinRNRTimer, attr.RetryCount, attr.RNRRetry, attr.MaxRdAtomic, attr.MaxDestRdAtomic = 0, 0, 0, 0, 0, 0
+	}
 	route := q.route
 	route.ServiceLevel, route.TrafficClass = attr.AH.SL, 0
 	if q.device.info.InfiniBand {

@@ -2,14 +2,15 @@ package sim
 
 import "github.com/rdmactl/rdmactl/msgr/verbs"
 
-// datagram is a UD packet. It holds a copy of its payload, because its send
+// datagram is a UD or UC packet. It holds a copy of its payload, because its send
 // completes before it arrives.
 type datagram struct {
-	peerQP  uint32
-	hasImm  bool
-	imm     verbs.Immediate
-	length  int
-	payload [portMTU]byte
+	fragment // for UC
+	peerQP   uint32
+	hasImm   bool
+	imm      verbs.Immediate
+	length   int
+	payload  [portMTU]byte
 }
 
 // transmitDatagram sends the oldest request, which then is complete.

@@ -87,7 +87,8 @@ func addressesOf(index int) (all []verbs.Address) {
 }
 
 // Watch has onCompletion called when a completion enters any of the device's
-// CQs, and onEvent when an armed CQ raises its event. Either may be nil. They
+// CQs or a write lands in a [verbs.Polled] region, and onEvent when an armed CQ
+// raises its event. Either may be nil. They
 // run inside [Fabric.Step] or a verbs call, and may do no more than set timers.
 func (d *Device) Watch(onCompletion, onEvent func()) {
 	d.onCompletion, d.onEvent = onCompletion, onEvent

@@ -13,6 +13,32 @@ import (
 
 const atomicSize = 8
 
+func isAtomic(op verbs.Opcode) bool { return op == verbs.OpFetchAdd || op == verbs.OpCompareSwap }
+
+// operands are those of an atomic.
+type operands struct {
+	compare, swap uint64
+	add           uint32
+}
+
+func (sq *sendQueue) operandsOf(w *sendWork) *operands {
+	if sq.operands == nil {
+		sq.operands = make([]operands, sq.work.capacity)
+	}
+	return &sq.operands[w.slot]
+}
+
+// apply gives what an atomic leaves in place of a number.
+func (o *operands) apply(op verbs.Opcode, held uint64) uint64 {
+	switch {
+	case op == verbs.OpFetchAdd:
+		return held + uint64(o.add)
+	case held == o.compare:
+		return o.swap
+	}
+	return held
+}
+
 func (q *queuePair) checkFetch(r *verbs.SendRequest) error {
 	switch {
 	case !r.Op.Fetches():
@@ -20,7 +46,7 @@ func (q *queuePair) checkFetch(r *verbs.SendRequest) error {
 		return fmt.Errorf("a %v cannot be inline", r.Op)
 	case q.path.MaxRdAtomic == 0:
 		return errors.New("the queue pair was connected with no room for reads or atomics")
-	case r.Op == verbs.OpFetchAdd && (len(r.Gather) != 1 || r.Gather[0].Length != atomicSize):
+	case isAtomic(r.Op) && (len(r.Gather) != 1 || r.Gather[0].Length != atomicSize):
 		return errors.New("an atomic needs one piece of 8 bytes")
 	}
 	return nil
@@ -35,7 +61,7 @@ func (q *queuePair) fetchMustWait() bool {
 // serveFetch is execute for a read or an atomic.
 func (q *queuePair) serveFetch(from *queuePair, w *sendWork) (int, verbs.Status) {
 	right := verbs.RemoteRead
-	if w.op == verbs.OpFetchAdd {
+	if isAtomic(w.op) {
 		right = verbs.RemoteAtomic
 	}
 	outstanding := w.fetchesBefore - from.sq.work.at(0).fetchesBefore
@@ -53,8 +79,8 @@ func (q *queuePair) serveFetch(from *queuePair, w *sendWork) (int, verbs.Status)
 		dst, _ := from.device.local(piece)
 		rest = rest[copy(dst, rest):]
 	}
-	if w.op == verbs.OpFetchAdd {
-		binary.NativeEndian.PutUint64(source, binary.NativeEndian.Uint64(source)+uint64(w.add))
+	if isAtomic(w.op) {
+		binary.NativeEndian.PutUint64(source, from.sq.operandsOf(w).apply(w.op, binary.NativeEndian.Uint64(source)))
 	}
 	if q.isWired() {
 		return 1, verbs.Success

@@ -11,6 +11,7 @@ type frameKind uint8
 const (
 	frameRequest frameKind = iota
 	frameDatagram
+	frameUnreliable
 	frameAck
 	frameSequenceNAK
 	frameRNRNAK
@@ -18,7 +19,7 @@ const (
 	frameResponse // one packet of it, and only on a wired fabric
 )
 
-// frame is something in flight: a reply, a datagram, or a burst of consecutive
+// frame is something in flight: a reply, a UD or UC packet, or a burst of consecutive
 // packets of one RC request. A burst holds no payload. That is read from the
 // sender's memory on arrival, which saves a copy and is the latest moment that
 // the contract allows.
@@ -81,6 +82,11 @@ func (fr *frame) arrive() {
 		if q := d.readyQP(fr.datagram.peerQP, verbs.UD); q != nil {
 			d.counters.receivedPackets++
 			q.receiveDatagram(fr.datagram)
+		}
+	} else if fr.kind == frameUnreliable {
+		if q := d.readyQP(from.path.PeerQP, verbs.UC); q != nil && q.peer == from.device && q.path.PeerQP == from.number {
+			d.counters.receivedPackets++
+			q.receiveUnreliable(fr.datagram)
 		}
 	} else if q := d.readyQP(from.path.PeerQP, verbs.RC); q != nil {
 		d.counters.receivedPackets++

@@ -24,6 +24,9 @@ type region struct {
 // Register implements [verbs.Device]. Nothing is pinned, so a page costs memory
 // only once it is touched.
 func (d *Device) Register(size int, access verbs.Access) (*verbs.Region, error) {
+	if access&verbs.HugePages != 0 {
+		return nil, fmt.Errorf("register memory on %s: the simulator translates no addresses, so it has no huge pages", d.name)
+	}
 	if size > simlimit.RegionBytes {
 		return nil, fmt.Errorf("register memory on %s: the size is %s, and must be at most %s",
 			d.name, quantity.FormatBytes(int64(size)), quantity.FormatBytes(simlimit.RegionBytes))
@@ -85,4 +88,11 @@ func (d *Device) local(piece verbs.SGE) ([]byte, bool) {
 func (d *Device) exposed(at verbs.RemoteAddr, length uint32, right verbs.Access) ([]byte, bool) {
 	r, bytes := d.locate(at.Addr, length)
 	return bytes, r != nil && r.rkey == at.RKey && r.access&right != 0
+}
+
+// landed tells a poller that may be spinning on the memory that a peer has written to.
+func (d *Device) landed(at verbs.RemoteAddr) {
+	if r, _ := d.locate(at.Addr, 0); r != nil && r.access&verbs.Polled != 0 && d.onCompletion != nil {
+		d.onCompletion()
+	}
 }

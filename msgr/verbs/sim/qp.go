@@ -41,7 +41,7 @@ func (d *Device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
 		config.RecvDepth = 0
 	}
 	err := d.admit("create QP",
-		limit{"the transport", int(config.Transport), int(verbs.RC), int(verbs.UD)},
+		limit{"the transport", int(config.Transport), int(verbs.RC), int(verbs.UC)},
 		limit{"the send depth", config.SendDepth, 0, maxQueueDepth},
 		limit{"the receive depth", config.RecvDepth, 0, maxQueueDepth},
 		limit{"the gather limit", config.MaxSGE, 0, maxSGE},
@@ -114,7 +114,7 @@ func (q *queuePair) Connect(path verbs.Path) error {
 	case q.closed:
 		return fmt.Errorf("connect QP %d: %w", q.number, errClosed)
 	case q.state != verbs.StateInit:
-		return fmt.Errorf("connect QP %d: only a new RC queue pair can be connected", q.number)
+		return fmt.Errorf("connect QP %d: only a new RC or UC queue pair can be connected", q.number)
 	case path.MTU < 256 || path.MTU > portMTU || path.MTU&(path.MTU-1) != 0:
 		return fmt.Errorf("connect QP %d: the MTU is %d, and must be 256, 512, 1024, 2048 or 4096", q.number, path.MTU)
 	}
@@ -136,6 +136,9 @@ func (q *queuePair) Connect(path verbs.Path) error {
 	if err != nil {
 		return fmt.Errorf("connect QP %d: %w", q.number, err)
 	}
+	if q.transport == verbs.UC {
+		path = verbs.Path{Route: path.Route, PeerQP: path.PeerQP, SendPSN: path.SendPSN, RecvPSN: path.RecvPSN, MTU: path.MTU}
+	}
 	q.path, q.state = path, verbs.StateReady
 	q.retriesLeft, q.rnrRetriesLeft = path.Retry, path.RNRRetry
 	q.expectedPSN = path.RecvPSN
@@ -155,7 +158,7 @@ func (q *queuePair) Query() (verbs.QPAttributes, error) {
 	if q.srq == nil {
 		attributes.RecvDepth = q.rq.posted.capacity
 	}
-	if q.transport == verbs.RC {
+	if q.transport != verbs.UD {
 		attributes.Path = q.path
 		attributes.Path.SendPSN, attributes.Path.RecvPSN = q.psn(q.next), q.expectedPSN
 	}

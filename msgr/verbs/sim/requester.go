@@ -39,8 +39,12 @@ func (q *queuePair) sendable() bool {
 // transmit sends as much of one request as the turn allows.
 func (q *queuePair) transmit() {
 	w := q.sq.work.at(q.cursor)
-	if q.transport == verbs.UD {
+	switch q.transport {
+	case verbs.UD:
 		q.transmitDatagram(w)
+		return
+	case verbs.UC:
+		q.transmitUnreliable(w)
 		return
 	}
 	if !q.checkRequest(w) {

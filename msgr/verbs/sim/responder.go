@@ -123,6 +123,7 @@ func (q *queuePair) execute(b burst, w *sendWork) (int, verbs.Status) {
 		return b.packets - 1, verbs.Success
 	}
 	b.from.read(target[start:end], w, start)
+	q.device.landed(w.remote)
 	if announces {
 		q.completeReceive(verbs.WriteArrived, w.length, true, w.imm)
 	}

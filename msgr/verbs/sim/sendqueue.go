@@ -18,10 +18,11 @@ type sendQueue struct {
 	nextSlot    int32
 
 	maxSGE, maxInline int
-	// Each slot's share of these holds its gather list or inline bytes. They are
-	// made at first use, since most of a large fabric's queues need neither.
-	pieces []verbs.SGE
-	bytes  []byte
+	// Each slot's share of these holds its gather list, inline bytes or operands. They are
+	// made at first use, since most of a large fabric's queues need none.
+	pieces   []verbs.SGE
+	bytes    []byte
+	operands []operands
 }
 
 type sendWork struct {
@@ -33,7 +34,6 @@ type sendWork struct {
 	peerQP        uint32
 	length        uint32
 	fetchesBefore uint32
-	add           uint32
 	slot          int32
 	imm           verbs.Immediate
 	pieces        uint8
@@ -108,10 +108,13 @@ func (q *queuePair) enqueue(r *verbs.SendRequest) error {
 	*w = sendWork{
 		id: r.ID, first: sq.packets, end: sq.packets + packets,
 		remote: r.Remote, length: uint32(length), slot: sq.nextSlot, imm: r.Imm,
-		op: r.Op, signal: r.Signal, inline: r.Inline, add: r.Add, fetchesBefore: sq.fetches,
+		op: r.Op, signal: r.Signal, inline: r.Inline, fetchesBefore: sq.fetches,
 	}
 	if r.Op.Fetches() {
 		sq.fetches++
+	}
+	if isAtomic(r.Op) {
+		*sq.operandsOf(w) = operands{r.Compare, r.Swap, r.Add}
 	}
 	if sq.nextSlot++; int(sq.nextSlot) == sq.work.capacity {
 		sq.nextSlot = 0
@@ -140,7 +143,8 @@ func (q *queuePair) enqueue(r *verbs.SendRequest) error {
 // checkSend finds what a driver refuses at once, and the length of the message.
 // Keys are the device's business, and fail later, in a completion.
 func (q *queuePair) checkSend(r *verbs.SendRequest) (length int64, err error) {
-	if r.Op > verbs.OpRead && r.Op != verbs.OpFetchAdd || q.transport == verbs.UD && r.Op != verbs.OpSend && r.Op != verbs.OpSendImm {
+	if r.Op > verbs.OpFetchAdd || q.transport == verbs.UC && r.Op.Fetches() ||
+		q.transport == verbs.UD && r.Op != verbs.OpSend && r.Op != verbs.OpSendImm {
 		return 0, fmt.Errorf("its transport has no %v", r.Op)
 	}
 	if err := q.checkFetch(r); err != nil {
@@ -213,6 +217,8 @@ func (q *queuePair) completeSend(status verbs.Status) {
 		c = failure(w.id, q.number, status)
 	case w.op == verbs.OpRead:
 		c.Kind = verbs.Read
+	case w.op == verbs.OpCompareSwap:
+		c.Kind = verbs.Swapped
 	case w.op == verbs.OpFetchAdd:
 		c.Kind = verbs.FetchAdded
 	case w.isWrite():

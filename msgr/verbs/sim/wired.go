@@ -21,7 +21,7 @@ type socket = network.Socket
 
 // wiring is a queue pair's standing with the packet network.
 type wiring struct {
-	stream    *network.Flow                    // for RC
+	stream    *network.Flow                    // for RC and UC
 	datagrams map[*addressHandle]*network.Flow // for UD
 	// answers are the responses that it has yet to send, and the replies that must not overtake them.
 	answers fifo.Queue[answer]
@@ -56,7 +56,7 @@ func (q *queuePair) wakeFlow() {
 	if !q.sendable() {
 		return
 	}
-	if q.transport == verbs.RC {
+	if q.transport != verbs.UD {
 		q.stream.Wake()
 		return
 	}
@@ -106,7 +106,7 @@ func (s *datagramSource) Pull() (int, network.Cargo) {
 	return size, c
 }
 
-// connectedSource is an RC queue pair, as the source of its flow.
+// connectedSource is an RC or UC queue pair, as the source of its flow.
 type connectedSource queuePair
 
 func (s *connectedSource) Pull() (int, network.Cargo) {
@@ -122,6 +122,12 @@ func (s *connectedSource) Pull() (int, network.Cargo) {
 		return 0, nil
 	}
 	c, size := q.load(frameRequest, q.peer), q.payload(w, 1)+headerBytes
+	if q.transport == verbs.UC {
+		c.kind = frameUnreliable
+		q.fillUnreliable((*frame)(c), w)
+		q.leave(w)
+		return size, c
+	}
 	c.request, c.packet, c.packets = q.retired+int64(q.cursor), q.next, 1
 	q.advance(w, 1)
 	return size, c
