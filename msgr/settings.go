@@ -40,6 +40,8 @@ type QPSettings struct {
 	Connect      Manager
 	// RelaxedOrdering is for all the memory that this end registers.
 	RelaxedOrdering bool
+	Transport       verbs.Transport // RC, or UC for bare verbs
+	HugePages       bool            // for all that the traffic registers on this host
 }
 
 // FlowControl governs the data that this end receives.

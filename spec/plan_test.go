@@ -27,7 +27,7 @@ func init() {
 }
 
 func TestFixturesLoad(t *testing.T) {
-	for name, cases := range map[string]int{"incast": 4, "tight-window": 6, "mechanisms": 10, "diagnosis": 8} {
+	for name, cases := range map[string]int{"incast": 4, "tight-window": 6, "mechanisms": 10, "diagnosis": 10} {
 		for _, lab := range []string{"sim", "vm"} {
 			plan, err := spec.Load(spec.Options{Paths: []string{"../fixtures/specs/" + name + ".hcl"}, Lab: lab, Figures: []byte(exampleFigures)})
 			if err != nil {
@@ -249,8 +249,8 @@ func TestFunctions(t *testing.T) {
 	}
 }
 
-// A shared profile's srq_depth does nothing for bare verbs, and so cannot cost them their receives.
+// A shared profile's srq_depth does nothing for datagrams, and so cannot cost them their receives.
 func TestAnIdleSettingMakesNoOtherIdle(t *testing.T) {
-	plan := mustLoad(t, scenario(`matrix { p = ["stream", "raw_send"] }`, flow+"pattern = matrix.p; qp { srq_depth = 256 }"), spec.Options{})
+	plan := mustLoad(t, scenario(`matrix { p = ["stream", "datagram"] }`, flow+"pattern = matrix.p; qp { srq_depth = 256 }"), spec.Options{})
 	equal(t, plan.Cases[1].Traffic[0].Connections[0].To.Settings.QP.RecvDepth, 128)
 }

@@ -49,9 +49,14 @@ const (
 	PatternRawAtomic  = pattern.RawAtomic
 	PatternAllReduce  = pattern.AllReduce
 	PatternAllToAll   = pattern.AllToAll
+
+	PatternRawCompareSwap = pattern.RawCompareSwap
+	PatternRawWriteLat    = pattern.RawWriteLat
+	PatternRawReadLat     = pattern.RawReadLat
+	PatternRawSendLat     = pattern.RawSendLat
 )
 
-// AtomicSize is the size of each message of PatternRawAtomic.
+// AtomicSize is the size of each message of PatternRawAtomic and PatternRawCompareSwap.
 const AtomicSize = pattern.AtomicSize
 
 // The arrival processes.

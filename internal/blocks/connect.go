@@ -96,7 +96,7 @@ func (e *endSettings) withWindow(share int) msgr.Settings {
 // sizeReceives gives an end the receives that credits need, or refuses the number it was given.
 func (t *trafficReader) sizeReceives(side *endSettings, end plan.End, peer msgr.FlowControl, endsOnHost int) {
 	qp, local := &end.Settings.QP, end.Settings.FlowControl
-	if t.workload.Pattern.OneSided() {
+	if pattern.Lacks(t.workload.Pattern, pattern.Receives) != "" {
 		return
 	}
 	needed := 1

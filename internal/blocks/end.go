@@ -54,7 +54,17 @@ func (e *endSettings) placeOf(fallback hcl.Range, names ...string) hcl.Range {
 
 // finish fills in the defaults that follow from this end's other settings, and
 // zeroes what does not apply. The receive side waits for the peer: see sizeReceives.
-func (e *endSettings) finish(ev *hcleval.Evaluator, shape pattern.Name) {
+func (e *endSettings) finish(ev *hcleval.Evaluator, w *pattern.Workload) {
+	shape, traits := w.Pattern, pattern.Of(w.Pattern).Traits()
+	if traits.Busy && !e.has("mode") {
+		e.Polling.Mode = msgr.PollBusy
+	}
+	// No more is asked for than the messages need, since some devices allow little.
+	for _, size := range w.Sizes {
+		if size.Bytes <= traits.Inline && !e.has("inline") {
+			e.QP.Inline = size.Bytes
+		}
+	}
 	if !e.has("rnr_retry") && (shape.Raw() || !rules.PreventsRNR(e.FlowControl.Policy)) {
 		e.QP.RNRRetry = verbs.RNRRetryForever
 	}

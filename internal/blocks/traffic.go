@@ -36,8 +36,8 @@ func (r *caseReader) readTraffic(s hcleval.Scope) plan.Traffic {
 		return plan.Traffic{}
 	}
 
-	t.from.finish(s.Evaluator, t.workload.Pattern)
-	t.to.finish(s.Evaluator, t.workload.Pattern)
+	t.from.finish(s.Evaluator, &t.workload)
+	t.to.finish(s.Evaluator, &t.workload)
 	if s.Muted {
 		return plan.Traffic{}
 	}
@@ -45,6 +45,8 @@ func (r *caseReader) readTraffic(s hcleval.Scope) plan.Traffic {
 	pairs := t.pairs(wiring)
 	t.checkWorkload(pattern.Wiring{Pairs: len(pairs), Connections: wiring.connections, Chunks: len(l.nodesOf(wiring.from)) * wiring.connections, MTU: rules.PathMTU(&t.from.QP, &t.to.QP)})
 	t.checkWaits()
+	t.checkVerbs(t.from)
+	t.checkVerbs(t.to)
 	if len(pairs) == 0 || !t.checkEndsAgree(pairs) {
 		return plan.Traffic{}
 	}

@@ -37,6 +37,9 @@ func (t *trafficReader) checkTimers(side *endSettings, end, peer *msgr.Settings)
 	r, qp, shape := t.parent, &end.QP, t.workload.Pattern
 	watchdog, timeout := r.PlaceOf("stall_after"), qp.AckTimeout.Duration()
 	r.warnIfOutlasts(side.placeOf(watchdog, "ack_timeout"), "ack_timeout", timeout, "one lost packet fails the case as a stall before it is sent again")
+	if timeout == 0 && side.has("ack_timeout") && !pattern.Unconnected(shape) {
+		r.Warnf(side.placeOf(watchdog, "ack_timeout"), `ack_timeout is "none", so a lost packet is sent again only if a later one shows the gap. Otherwise it fails the case as a stall.`)
+	}
 	if pattern.Unconnected(shape) && timeout <= r.result.StallAfter && (side.has("ack_timeout") || side.has("retry")) {
 		r.warnIfOutlasts(side.placeOf(watchdog, "ack_timeout", "retry"), "ack_timeout, once it has doubled for each retry", timeout<<qp.Retry,
 			"a datagram that stays unanswered fails the case as a stall before it counts as lost")

@@ -38,7 +38,7 @@ func inError(end Witness) string {
 // no receives of its own does.
 func peerInError(s, r Witness, _ time.Duration) *Diagnosis {
 	return either(s, r, func(end, peer Witness) *Diagnosis {
-		if !brokenFromOutside(peer) || end.InError || end.SendsInFlight == 0 {
+		if !brokenFromOutside(peer) || end.InError || end.SendsInFlight == 0 || end.Unreliable {
 			return nil
 		}
 		return diagnosis(msgr.CausePeerUnreachable, "%s %s has %s waiting because of that.", inError(peer), end.Name, quantity.FormatCount(end.SendsInFlight, "send"))

@@ -28,6 +28,8 @@ type Witness struct {
 	Timers
 	// Retransmitted and MetRNR say that the end's device counted retransmissions, and "receiver not ready".
 	Retransmitted, MetRNR bool
+	// Unreliable says that its queue pair is UC, which has no timers and sends nothing again.
+	Unreliable bool
 }
 
 // Stall is a flow that has work pending and has delivered nothing for a while.
@@ -52,7 +54,7 @@ type rule func(sender, receiver Witness, quiet time.Duration) *Diagnosis
 
 // rules are in the order in which causes compete. What a sender waits for comes
 // last, since each earlier cause ends in such a wait.
-var rules = []rule{heldByApplication, lostWakeup, unsignalled, peerInError, stuckInDevice, livelock, unseen, noCredit, ringFull, unanswered, vanished}
+var rules = []rule{heldByApplication, lostWakeup, unsignalled, peerInError, stuckInDevice, lostForGood, livelock, unseen, noCredit, ringFull, unanswered, vanished}
 
 // Explain finds the reason for a stall.
 func Explain(s Stall) Diagnosis {
@@ -132,7 +134,7 @@ func stuckInDevice(s, r Witness, quiet time.Duration) *Diagnosis {
 	d := either(s, r, func(end, peer Witness) *Diagnosis {
 		sends, rnr := quantity.FormatCount(end.SendsInFlight, "send"), rnrTimer(end, peer, quiet)
 		switch {
-		case !stuck(end):
+		case !stuck(end) || end.Unreliable:
 		case peer.ReceivesPosted == 0 && !peer.OneSided:
 			return diagnosis(msgr.CauseReceiverNotReady, "%s has no receive posted, and %s keeps retrying %s.", peer.Name, end.Name, sends).add(rnr)
 		case rnr != "": // before the retransmissions, among which Soft-RoCE counts these retries

@@ -35,7 +35,7 @@ func updates(n int64) symptom { return func(a, _ *Witness) { a.UpdatesSinceData 
 
 func stall(answered bool, symptoms ...symptom) Stall {
 	end := func(name string) Witness {
-		return Witness{Name: name, Ledger: &msgr.Ledger{SendSlots: 8, ReceivesPosted: 6, Credits: msgr.Credits{Held: 4, Window: 4, Threshold: 2}}}
+		return Witness{Name: name, Timers: Timers{AckTimeout: time.Millisecond}, Ledger: &msgr.Ledger{SendSlots: 8, ReceivesPosted: 6, Credits: msgr.Credits{Held: 4, Window: 4, Threshold: 2}}}
 	}
 	s := Stall{From: end("a"), To: end("b"), Answered: answered, Quiet: quiet}
 	for _, apply := range symptoms {

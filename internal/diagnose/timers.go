@@ -9,7 +9,7 @@ import (
 
 // Timers are the waits that an end was set up with.
 type Timers struct {
-	AckTimeout time.Duration
+	AckTimeout time.Duration // 0 for none
 	Retry      int
 	RNRDelay   time.Duration // that it asks of its peer
 	// ConsumeTime is what its application takes over a message, and ConsumeLeft what remains of that.
@@ -43,7 +43,12 @@ func rnrTimer(end, peer Witness, quiet time.Duration) string {
 
 // ackTimer takes the timer to have started when the sends last moved.
 func ackTimer(end Witness, quiet time.Duration) string {
-	if end.AckTimeout <= quiet || end.Datagrams {
+	switch {
+	case end.Datagrams || end.Unreliable:
+		return ""
+	case end.AckTimeout == 0:
+		return end.Name + `'s ack_timeout is "none", so it waits for ever for a packet or an acknowledgement that was lost. Give it a duration.`
+	case end.AckTimeout <= quiet:
 		return ""
 	}
 	return outlasts(end, "ack_timeout", end.AckTimeout, quiet, "would have fired "+later(end.AckTimeout-end.SendsStuckFor%end.AckTimeout))

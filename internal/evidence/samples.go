@@ -25,10 +25,18 @@ func (s Samples) Program(p *Program) program.Sample { return s[p.Host].Programs[
 // Pending reports whether a flow has messages under way.
 func (s Samples) Pending(f layout.Flow) bool {
 	from := s.End(f.From)
+	if f.Lossy {
+		return from.Finished < from.Submitted || s.End(f.To).Held > 0
+	}
 	return from.Finished < from.Submitted || !f.Answered && s.End(f.To).Delivered < from.Submitted
 }
 
-// Finished reports whether a flow has delivered all that it ever will.
+// Missing reports whether a lossy flow has messages that are lost, or else late.
+func (s Samples) Missing(f layout.Flow) bool {
+	return f.Lossy && !s.Pending(f) && s.End(f.To).Delivered < s.End(f.From).Submitted
+}
+
+// Finished reports whether a flow has delivered all that it ever will, but for what is Missing.
 func (s Samples) Finished(f layout.Flow) bool { return s.End(f.From).Exhausted && !s.Pending(f) }
 
 // Troubled reports whether something has failed. A flush alone does not count:

@@ -39,7 +39,9 @@ func drawSchedule(p *plan.Plan, c *plan.Case, seed uint64) schedule {
 	for _, t := range c.Traffic {
 		s.shares = append(s.shares, kept{len(t.Connections), t.Messages})
 		for _, end := range []plan.End{t.Connections[0].From, t.Connections[0].To} {
-			longest = min(longest, end.Settings.QP.AckTimeout.Duration()/16)
+			if timeout := end.Settings.QP.AckTimeout.Duration(); timeout > 0 {
+				longest = min(longest, timeout/16)
+			}
 		}
 	}
 	random, hop := rand.New(rand.NewPCG(seed, 0)), max(p.Lab.Latency, time.Microsecond)

@@ -40,6 +40,9 @@ func trafficFigures(r *evidence.Run, index int, model SetupModel) (*result.Traff
 		if flow.ElapsedNS != nil {
 			elapsed = max(elapsed, time.Duration(*flow.ElapsedNS))
 		}
+		if f.Lossy && r.AtEnd.Finished(f) {
+			figures.MessagesLost += flow.MessagesSent - flow.MessagesDelivered
+		}
 		figures.MessagesSent += flow.MessagesSent
 		figures.MessagesDelivered += flow.MessagesDelivered
 		figures.BytesDelivered += flow.BytesDelivered

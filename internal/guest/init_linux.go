@@ -68,6 +68,7 @@ func runInit() error {
 		func() error { return createDevices(s.Devices) },
 		func() error { return enterHostFiles(s) },
 		liftLimits,
+		allowHugePages,
 		// A name that resolves without DNS, as Slurm and sudo want.
 		func() error { return unix.Sethostname([]byte("localhost")) },
 		func() error { return awaitDevices(s.Devices, true) },
@@ -171,6 +172,15 @@ func await(what string, ready func() bool) error {
 func attribute(path string) string {
 	value, _ := os.ReadFile(path)
 	return strings.TrimSpace(string(value))
+}
+
+// allowHugePages has the kernel make huge pages on demand, so they cost nothing until then.
+// A kernel may have none at all, which matters only to a spec that asks for them.
+func allowHugePages() error {
+	if err := sysctl("vm/nr_overcommit_hugepages", "65536"); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func sysctl(name, value string) error {

@@ -61,6 +61,8 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 	}
 	bare := messenger("", msgr.PollBusy)
 	bare.FlowControl, bare.Segmentation = msgr.FlowControl{}, msgr.Segmentation{}
+	unreliable := bare
+	unreliable.QP.Transport = verbs.UC
 	mixed, atomic := pattern.Sizes{{Bytes: 10, Weight: 1}, {Bytes: 3000, Weight: 1}}, pattern.Sizes{{Bytes: pattern.AtomicSize, Weight: 1}}
 	for _, c := range []struct {
 		pattern.Workload
@@ -78,10 +80,16 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 		{pattern.Workload{Pattern: pattern.RawWrite, Sizes: atomic}, bare},
 		{pattern.Workload{Pattern: pattern.RawRead, Sizes: mixed, Verify: true}, bare},
 		{pattern.Workload{Pattern: pattern.RawSend, Sizes: atomic}, bare},
+		{pattern.Workload{Pattern: pattern.RawSend, Sizes: mixed, Verify: true}, unreliable},
+		{pattern.Workload{Pattern: pattern.RawCompareSwap, Sizes: atomic, Verify: true}, bare},
+		{pattern.Workload{Pattern: pattern.RawSendLat, Sizes: mixed, Verify: true, Depth: 1}, bare},
+		{pattern.Workload{Pattern: pattern.RawWriteLat, Sizes: atomic, Depth: 1}, bare},
 		{pattern.Workload{Pattern: pattern.RawAtomic, Sizes: atomic, Verify: true}, bare},
 	} {
 		t.Run(fmt.Sprint(c.Pattern, " ", c.settings.Segmentation.Transfer), func(t *testing.T) {
-			c.Depth, c.Bidirectional = 4, true
+			if c.Depth == 0 {
+				c.Depth, c.Bidirectional = 4, true
+			}
 			fabric, sender := startEndless(t, c.Workload, &c.settings)
 			run := func() {
 				for until := fabric.Now() + 200*time.Microsecond; fabric.Step(until); {

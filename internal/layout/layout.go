@@ -7,6 +7,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/traffic"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // Layout is a case cut into jobs.
@@ -30,10 +31,15 @@ func (e EndRef) NIC() plan.NIC { return plan.NIC{Host: e.Host, Rail: e.Rail} }
 type Flow struct {
 	From, To EndRef
 	Answered bool // as its pattern is
+	// Lossy says that the receiver counts the deliveries, and that some may never come.
+	Lossy bool
 }
 
 // Reversed is the other direction.
-func (f Flow) Reversed() Flow { return Flow{From: f.To, To: f.From, Answered: f.Answered} }
+func (f Flow) Reversed() Flow {
+	f.From, f.To = f.To, f.From
+	return f
+}
 
 // FaultRef finds one of the case's faults in a host's job.
 type FaultRef struct{ Host, Index int }
@@ -60,6 +66,7 @@ func New(p *plan.Plan, c *plan.Case) *Layout {
 				From:     add(conn.From, traffic.Connection{ID: uint32(id), From: true, Peer: conn.To.Settings}),
 				To:       add(conn.To, traffic.Connection{ID: uint32(id), Peer: conn.From.Settings}),
 				Answered: answered,
+				Lossy:    !answered && conn.From.Settings.QP.Transport == verbs.UC,
 			}
 			connections, flows = append(connections, f), append(flows, f)
 			if t.Bidirectional {

@@ -17,6 +17,8 @@ type Poster interface {
 	Burst() int
 	// Target is the area that the peer's verbs reach.
 	Target() []byte
+	// Unreliable reports whether messages may be lost. Those that arrive are in order.
+	Unreliable() bool
 }
 
 // Verb is a bare work request. An OpFetchAdd adds 1.
@@ -24,7 +26,15 @@ type Verb struct {
 	Op     verbs.Opcode
 	Local  verbs.SGE
 	Offset int // in the peer's target area
+
+	Compare, Swap uint64 // for OpCompareSwap
 }
+
+// A numbered send has its envelope in the immediate: warm-up (1) | sequence (31).
+const (
+	numberWarmup = 1 << 31
+	numberSeq    = numberWarmup - 1
+)
 
 // The automatic burst is half the depth, so that one is in flight while the other
 // is refilled, within these bounds. The bytes are shared among the links, which
@@ -45,12 +55,17 @@ func (c *Config) burstSize(s *msgr.QPSettings) int {
 	return max(1, min(depth/2, maxBurst, maxBurstBytes/max(1, c.LargestMessage)/len(c.Links)))
 }
 
-// bareLink is one end of an RC connection with no messenger on it.
+// bareLink is one end of a connection with no messenger on it.
 type bareLink struct {
 	mailbox
 	sends    sendQueue
 	target   []byte
-	arrivals uint64
+	arrivals uint64 // the Seq that is due
+	arriving Kind
+
+	unreliable bool
+	// numbered says that each send carries its Seq, since messages differ and some may be lost.
+	numbered bool
 
 	outbox   fifo.Queue[run]
 	unposted int // the first entry of outbox that is not posted
@@ -74,9 +89,11 @@ type run struct {
 func (b *bareLink) Burst() int     { return b.burst }
 func (b *bareLink) Target() []byte { return b.target }
 
+func (b *bareLink) Unreliable() bool { return b.unreliable }
+
 func (b *bareLink) Post(m Message, count int, v Verb) {
 	// A send has no header, so immediate data is what marks the warm-up.
-	if m.Warmup && v.Op == verbs.OpSend {
+	if (m.Warmup || b.numbered) && v.Op == verbs.OpSend {
 		v.Op = verbs.OpSendImm
 	}
 	r := b.outbox.Extend()
@@ -96,7 +113,9 @@ func (b *bareLink) flush() time.Duration {
 			b.postBurst(r)
 		} else {
 			request := b.sends.begin(r.verb.Op)
-			b.describeVerb(request, &r.verb)
+			if b.describeVerb(request, &r.verb); b.numbered {
+				request.Imm = number(&r.Message)
+			}
 			b.sends.commit(request, r.Length, r.Length*len(b.endpoint.links) >= maxBurstBytes/2)
 		}
 		r.last = b.sends.posted - 1
@@ -111,8 +130,17 @@ func (b *bareLink) flush() time.Duration {
 	return msgr.Never
 }
 
+func number(m *Message) verbs.Immediate {
+	n := uint32(m.Seq & numberSeq)
+	if m.Warmup {
+		n |= numberWarmup
+	}
+	return immediate(n)
+}
+
 func (b *bareLink) describeVerb(r *verbs.SendRequest, v *Verb) {
 	r.Op, r.Remote, r.Add = v.Op, b.peerAddr(v.Offset), 1
+	r.Compare, r.Swap = v.Compare, v.Swap
 	if v.Local.Length > 0 {
 		r.Gather = append(r.Gather, v.Local)
 	}
@@ -160,7 +188,13 @@ func (b *bareLink) received(wc *verbs.Completion) {
 		b.Fail(Failf(msgr.CauseCorruption, "a receive of %d bytes fits no buffer that was posted", wc.Length))
 		return
 	}
-	b.deliver(Message{Kind: Request, Warmup: wc.HasImm, Seq: b.arrivals, Length: len(data)}, data, buffer)
+	warmup := wc.HasImm
+	if b.numbered {
+		n := immediateValue(wc.Imm)
+		warmup = n&numberWarmup != 0
+		b.arrivals += (uint64(n) - b.arrivals) & numberSeq
+	}
+	b.deliver(Message{Kind: b.arriving, Warmup: warmup, Seq: b.arrivals, Length: len(data)}, data, buffer)
 	b.arrivals++
 }
 

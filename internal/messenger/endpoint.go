@@ -33,6 +33,7 @@ type Endpoint struct {
 	links   []*link
 	byQP    map[uint32]*link // a shared queue's completions name only the queue pair
 	socket  *socket
+	watched []*watchedLink
 	batch   batch
 	device  verbs.Device
 	closers []func() error
@@ -79,6 +80,9 @@ func (e *Endpoint) Step(now time.Duration) msgr.Wait {
 		w := q.strategy.Collect(q, now)
 		q.asleep = w.For == msgr.ForEvent
 		wait = Either(wait, w)
+	}
+	for _, w := range e.watched {
+		w.look()
 	}
 	if now >= e.nextTimer {
 		e.fireTimers()

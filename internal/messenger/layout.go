@@ -19,6 +19,8 @@ type Config struct {
 	Access         verbs.Access // that peers have to rings and target areas
 	// Bursts says that the application posts bare verbs in runs of equal requests.
 	Bursts bool
+	// Watches says that bare links are Senders, whose messages are writes that the peer spins on.
+	Watches bool
 	// PKeyIndex is the partition of datagrams, whose queue pair is never given a path.
 	PKeyIndex int
 }
@@ -30,7 +32,7 @@ type Carrier uint8
 const (
 	Connections Carrier = iota // the messenger over RC; the links are Writers
 	Datagrams                  // one UD queue pair
-	BareVerbs                  // RC with no framing or flow control; the links are Posters
+	BareVerbs                  // RC or UC with no framing or flow control; the links are Posters
 )
 
 // LinkConfig describes one end of a link.
@@ -41,6 +43,8 @@ type LinkConfig struct {
 	// handles updates needs no buffers for them.
 	Sends, Receives bool
 	TargetSize      int // of the area that the peer may reach
+	// Asks says that what arrives on a bare link is replies, since nothing on the wire does.
+	Asks bool
 }
 
 // maxStageSize bounds a send slot's staging area when payloads can be gathered.
@@ -86,12 +90,16 @@ func ringSize(used bool, receiver *msgr.Settings) int {
 // shared is the settings of what the links share.
 func (c *Config) shared() *msgr.Settings { return c.Links[0].Local }
 
-// Ordering is what to add to the access of each region that a NIC writes to.
-func (c *Config) Ordering() verbs.Access {
-	if c.shared().QP.RelaxedOrdering {
-		return verbs.RelaxedOrdering
+// RegionFlags is what to add to the access of each region.
+func (c *Config) RegionFlags() (flags verbs.Access) {
+	qp := &c.shared().QP
+	if qp.RelaxedOrdering {
+		flags |= verbs.RelaxedOrdering
 	}
-	return 0
+	if qp.HugePages {
+		flags |= verbs.HugePages
+	}
+	return flags
 }
 
 // sharedPool is the buffers of the one receive queue, if there is just one.

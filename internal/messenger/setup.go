@@ -95,7 +95,7 @@ func (b *builder) register(size int, access verbs.Access) (span, error) {
 		return span{}, nil
 	}
 	device := b.device
-	region, err := device.Register(size, access|b.config.Ordering())
+	region, err := device.Register(size, access|b.config.RegionFlags())
 	if err != nil {
 		return span{}, err
 	}
@@ -156,19 +156,56 @@ func (b *builder) addLink(l *link, t transport, qp verbs.QP, size int) span {
 
 func (b *builder) createBareLinks() error {
 	b.batch = newBatch(1)
-	for i := range b.config.Links {
-		config := &b.config.Links[i]
-		settings, count := &config.Local.QP, config.receives()
-		qp, err := b.createQP(verbs.QPConfig{RecvDepth: count, MaxSGE: 1}, settings)
-		if err != nil {
-			return err
-		}
-		r := &bareLink{sends: newSendQueue(b.Endpoint, qp, i, settings), burst: b.config.burstSize(settings)}
-		r.reposter, _ = qp.(reposter)
-		r.pool = b.createPool(qp, count, b.config.bufferSize(config))
-		r.target = b.addLink(&r.link, r, qp, config.TargetSize).bytes(0, config.TargetSize)
+	srq, shared, err := b.createSRQ()
+	for i := 0; i < len(b.config.Links) && err == nil; i++ {
+		err = b.createBareLink(&b.config.Links[i], srq, shared)
+	}
+	return err
+}
+
+func (b *builder) createBareLink(config *LinkConfig, srq verbs.SRQ, pool *recvPool) error {
+	settings := &config.Local.QP
+	qpConfig := verbs.QPConfig{Transport: settings.Transport, SRQ: srq, MaxSGE: 1}
+	if srq == nil {
+		qpConfig.RecvDepth = config.receives()
+	}
+	qp, err := b.createQP(qpConfig, settings)
+	if err != nil {
+		return err
+	}
+	if pool == nil {
+		pool = b.createPool(qp, config.receives(), b.config.bufferSize(config))
+	}
+	r := &bareLink{
+		sends: newSendQueue(b.Endpoint, qp, len(b.links), settings), burst: b.config.burstSize(settings),
+		arriving: Request, unreliable: settings.Transport == verbs.UC,
+	}
+	if config.Asks {
+		r.arriving = Reply
+	}
+	r.pool, r.numbered = pool, r.unreliable && !b.config.Bursts
+	r.reposter, _ = qp.(reposter)
+	target := b.addLink(&r.link, r, qp, config.TargetSize)
+	r.target = target.bytes(0, config.TargetSize)
+	if b.config.Watches {
+		w := newWatchedLink(r, target, b.config.LargestMessage)
+		r.transport, b.watched = w, append(b.watched, w)
 	}
 	return nil
+}
+
+// createSRQ makes the receive queue that connections share, if they do, with its buffers.
+func (b *builder) createSRQ() (verbs.SRQ, *recvPool, error) {
+	count, size := b.config.sharedPool()
+	if count == 0 {
+		return nil, nil, nil
+	}
+	srq, err := b.device.CreateSRQ(count)
+	if err != nil {
+		return nil, nil, err
+	}
+	b.closers = append(b.closers, srq.Close)
+	return srq, b.createPool(srq, count, size), nil
 }
 
 func (b *builder) createSocket() error {
@@ -195,15 +232,10 @@ func (b *builder) createSocket() error {
 	return nil
 }
 
-func (b *builder) createConns() (err error) {
-	var srq verbs.SRQ
-	var shared *recvPool
-	if count, size := b.config.sharedPool(); count > 0 {
-		if srq, err = b.device.CreateSRQ(count); err != nil {
-			return err
-		}
-		b.closers = append(b.closers, srq.Close)
-		shared = b.createPool(srq, count, size)
+func (b *builder) createConns() error {
+	srq, shared, err := b.createSRQ()
+	if err != nil {
+		return err
 	}
 	maxSGE := 0
 	for i := range b.config.Links {

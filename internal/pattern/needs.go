@@ -13,7 +13,7 @@ type Needs uint8
 
 // The parts.
 const (
-	Connection Needs = 1 << iota // a reliable queue pair for each peer
+	Connection Needs = 1 << iota // a queue pair for each peer
 	Messenger                    // flow control and segmentation
 	Receives                     // posted at the far end
 	Payload                      // in a request
@@ -26,10 +26,23 @@ func Lacks(name Name, needs Needs) (why string) {
 		return fmt.Sprintf("the %s pattern sends single packets over one unconnected queue pair", name)
 	case needs&Messenger != 0 && t.Carrier == messenger.BareVerbs:
 		return fmt.Sprintf("%s posts bare verbs, with no messenger", name)
-	case needs&Receives != 0 && t.Proof == Completed:
+	case needs&Receives != 0 && (t.Proof == Completed || t.Watches):
 		return fmt.Sprintf("%s uses no receives", name)
 	case needs&Payload != 0 && t.FetchesOnly:
 		return fmt.Sprintf("%s sends no payload", name)
+	}
+	return ""
+}
+
+// NeedsRC says why a workload cannot run over UC, or "" if it can.
+func NeedsRC(w *Workload) (why string) {
+	switch t := Of(w.Pattern).Traits(); {
+	case t.Carrier != messenger.BareVerbs:
+		return fmt.Sprintf("%s uses the messenger, which relies on every segment arriving", w.Pattern)
+	case t.FetchesOnly:
+		return "UC has no reads or atomics"
+	case t.Proof == Completed && w.Verify:
+		return "verify reads each write back, and UC has no reads"
 	}
 	return ""
 }

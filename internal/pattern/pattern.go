@@ -16,7 +16,11 @@ import (
 )
 
 // all is in the order in which the manual lists them.
-var all = []Pattern{stream{}, pingPong{}, rpc{}, writeFlush{}, datagram{}, rawWrite{}, rawRead{}, rawSend{}, rawAtomic{}, allReduce{}, allToAll{}}
+var all = []Pattern{
+	stream{}, pingPong{}, rpc{}, writeFlush{}, datagram{},
+	rawWrite{}, rawRead{}, rawSend{}, rawAtomic{}, rawCompareSwap{}, rawWriteLat{}, rawReadLat{}, rawSendLat{},
+	allReduce{}, allToAll{},
+}
 
 // Pattern is one shape of exchange.
 type Pattern interface {
@@ -37,11 +41,18 @@ type Traits struct {
 	Proof Proof
 	// FetchesOnly says that its requests carry no payload.
 	FetchesOnly bool
+	// Watches says that each end learns of a message by spinning on its memory, and posts no receives.
+	Watches bool
+	// HalfTrip says that a message's latency is half the time until its reply.
+	HalfTrip bool
 
 	// Takes names the attributes of a traffic block that are only for some patterns.
 	Takes []string
 	// Size and Depth, if above 0, replace the usual defaults.
 	Size, Depth int
+	// Inline is the largest message that goes inline by default, and Busy has polling be busy by default.
+	Inline int
+	Busy   bool
 }
 
 // Proof is what shows that a message was delivered.

@@ -19,6 +19,6 @@ func (pingPong) Check(w *Workload, _ Wiring) []Problem {
 }
 
 func (pingPong) Open(s *Side) (Exchange, error) {
-	s.answerWith(func(requests Script) Script { return requests })
+	s.answerWith(echo)
 	return s, nil
 }

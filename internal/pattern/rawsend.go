@@ -16,7 +16,11 @@ func (rawSend) Traits() Traits {
 
 func (rawSend) Memory(*Workload) Memory { return Memory{Access: verbs.LocalOnly} }
 
-func (rawSend) Open(s *Side) (Exchange, error) { return &sends{newPoster(s)}, nil }
+func (rawSend) Open(s *Side) (Exchange, error) {
+	x := &sends{newPoster(s)}
+	s.unordered = x.verbs.Unreliable() // there may be gaps
+	return x, nil
+}
 
 type sends struct{ poster }
 

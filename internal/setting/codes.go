@@ -3,6 +3,7 @@ package setting
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -10,6 +11,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/internal/rules"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
 // The verbs API takes the MTU and the timers as codes, and people copy them from other tools.
@@ -44,7 +46,7 @@ func timer[Code timerCode]() Type[Code] {
 		Name: "duration", Range: quantity.FormatDuration(shortest) + " to " + quantity.FormatDuration(longest),
 		Parse: func(v cty.Value) (Code, error) {
 			if code, err := hcleval.Integer(0, timerCodes-1)(v); err == nil {
-				return 0, translate(Code(code), longest)
+				return 0, translate(Code(code))
 			}
 			d, err := hcleval.PositiveDuration(v)
 			return nearestCode[Code](d), err
@@ -62,11 +64,52 @@ func timer[Code timerCode]() Type[Code] {
 	}
 }
 
+// noTimeout spells the code of an ack timeout that never expires.
+const noTimeout = "none"
+
+func ackTimeout() Type[verbs.AckTimeout] {
+	timed := timer[verbs.AckTimeout]()
+	t := timed
+	t.Range += ", or `\"" + noTimeout + "\"`"
+	t.Parse = func(v cty.Value) (verbs.AckTimeout, error) {
+		if _, err := hcleval.OneOf(noTimeout)(v); err == nil {
+			return 0, nil
+		}
+		return timed.Parse(v)
+	}
+	t.Show = func(code verbs.AckTimeout) string {
+		if code == 0 {
+			return noTimeout
+		}
+		return timed.Show(code)
+	}
+	t.Save = func(code verbs.AckTimeout) any {
+		if code == 0 {
+			return noTimeout
+		}
+		return timed.Save(code)
+	}
+	return t
+}
+
+var transport = Type[verbs.Transport]{
+	Name: "choice", Range: "`rc`, `uc`",
+	Parse: func(v cty.Value) (verbs.Transport, error) {
+		name, err := hcleval.OneOf("rc", "uc")(v)
+		if name == "uc" {
+			return verbs.UC, err
+		}
+		return verbs.RC, err
+	},
+	Show: func(t verbs.Transport) string { return strings.ToLower(t.String()) },
+	Save: func(t verbs.Transport) any { return strings.ToLower(t.String()) },
+}
+
 // translate is the refusal of a timer that was given as a code.
-func translate[Code timerCode](code Code, longest time.Duration) error {
+func translate[Code timerCode](code Code) error {
 	const problem = "it is a duration, not a verbs code"
 	if code.Duration() == 0 {
-		return fmt.Errorf("%s. Code %d never expires, which a spec cannot ask for. The longest is %q", problem, code, quantity.FormatDuration(longest))
+		return fmt.Errorf("%s. Code %d never expires, so write %q", problem, code, noTimeout)
 	}
 	return fmt.Errorf("%s. Code %d is %q, so write that", problem, code, spell(code.Duration()))
 }

@@ -56,7 +56,7 @@ var Traffic = Table[pattern.Workload]{"traffic", []Setting[pattern.Workload]{
 	},
 	ofTraffic[pattern.Sizes]{
 		Name: "size", Type: sizeMix, Default: "4KiB",
-		Doc:   "Weights are written `{ \"4KiB\" = 9, \"4MiB\" = 1 }`, and a weight of 0 leaves a size out. At least 1 for `write_flush`, and always 8 for `raw_atomic`. For a collective it is each host's buffer, and 16MiB by default",
+		Doc:   "Weights are written `{ \"4KiB\" = 9, \"4MiB\" = 1 }`, and a weight of 0 leaves a size out. At least 1 for `write_flush`, always 8 for atomics, and 2 by default for the latency patterns. For a collective it is each host's buffer, and 16MiB by default",
 		Field: func(w *pattern.Workload) *pattern.Sizes { return &w.Sizes },
 	},
 	ofTraffic[pattern.Sizes]{
@@ -70,7 +70,7 @@ var Traffic = Table[pattern.Workload]{"traffic", []Setting[pattern.Workload]{
 	},
 	ofTraffic[int]{
 		Name: "depth", Type: queueDepth, Otherwise: "`send_depth` at `from`",
-		Doc:   "Messages or requests outstanding per flow. Always 1 for `pingpong` and `all_to_all`, and 2 by default for `all_reduce`",
+		Doc:   "Messages or requests outstanding per flow. Always 1 for `pingpong`, the latency patterns and `all_to_all`, and 2 by default for `all_reduce`",
 		Field: func(w *pattern.Workload) *int { return &w.Depth },
 	},
 	ofTraffic[bool]{

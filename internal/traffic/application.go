@@ -178,7 +178,7 @@ func (a *application) sample(ledger *msgr.Ledger) EndSample {
 		}
 	}
 	if t := a.terminus; t != nil {
-		s.Taken, s.Delivered = t.taken, t.delivered
+		s.Taken, s.Delivered, s.Held = t.taken, t.delivered, ledger.ReceivesHeld
 		if proof == pattern.Consumed {
 			s.Bytes = t.meter.bytes
 		}

@@ -19,6 +19,7 @@ type origin struct {
 
 	depth     uint64
 	unordered bool // messages may finish in any order
+	halfTrip  bool // latency is half the time until the reply
 	// flights are what is outstanding, by the Seq of their first message, modulo a
 	// power of two that is at least the depth.
 	flights             []flight
@@ -50,7 +51,7 @@ type flight struct {
 func newOrigin(r *Run, requests *pattern.Script, burst int) *origin {
 	o := &origin{
 		requests: requests, run: r, flights: make([]flight, 1<<bits.Len(uint(r.Depth-1))), burst: burst,
-		depth: uint64(r.Depth), unordered: pattern.Unconnected(r.Pattern),
+		depth: uint64(r.Depth), unordered: pattern.Unconnected(r.Pattern), halfTrip: pattern.Of(r.Pattern).Traits().HalfTrip,
 		meter: newMeter(r.proof != pattern.Consumed), latency: latency.NewFlow(r.Messages),
 	}
 	if r.Arrivals == pattern.ArrivalsPoisson {
@@ -185,6 +186,9 @@ func (o *origin) finish(m *messenger.Message, count, bytes int, now time.Duratio
 	o.meter.add(bytes, now, o.run.times.Measured)
 
 	latency := now - began
+	if o.halfTrip {
+		latency /= 2
+	}
 	t := &o.unrecorded[uint64(latency)%uint64(len(o.unrecorded))]
 	if t.latency != latency || t.size != size {
 		o.record(t)

@@ -65,7 +65,7 @@ func (p *Part) endpointConfig() messenger.Config {
 	shape := pattern.Of(p.Pattern)
 	traits, memory := shape.Traits(), shape.Memory(&p.Workload)
 	config := messenger.Config{
-		Carrier: traits.Carrier, Depth: p.Depth, LargestMessage: p.Sizes.Largest(), Access: memory.Access,
+		Carrier: traits.Carrier, Depth: p.Depth, LargestMessage: p.Sizes.Largest(), Access: memory.Access, Watches: traits.Watches,
 		Bursts: traits.Carrier == messenger.BareVerbs && p.uniform(), Links: make([]messenger.LinkConfig, len(p.Connections)),
 	}
 	config.PKeyIndex = p.Connections[0].Path.Local.PKeyIndex
@@ -74,8 +74,9 @@ func (p *Part) endpointConfig() messenger.Config {
 		c := &p.Connections[i]
 		config.Links[i] = messenger.LinkConfig{
 			ID: c.ID, Local: c.Local, Peer: c.Peer, Sends: p.originates(c) || replies, Receives: p.terminates(c) || replies,
+			Asks: p.originates(c) && replies,
 		}
-		if p.terminates(c) {
+		if p.terminates(c) || traits.Watches {
 			config.Links[i].TargetSize = memory.Target
 		}
 	}

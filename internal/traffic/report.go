@@ -19,6 +19,7 @@ type EndSample struct {
 	// Of the flow that ends here.
 	Taken     int64 `json:",omitempty"` // fragments
 	Delivered int64 `json:",omitempty"`
+	Held      int   `json:",omitempty"` // receives whose data is not yet taken
 	// Bytes is the measured payload that this end counts for either flow.
 	Bytes int64 `json:",omitempty"`
 

@@ -60,7 +60,7 @@ func NewRun(part *Part, faults *fault.Board) *Run {
 func (r *Run) Allocate(device verbs.Device, seed uint64) error {
 	config := r.endpointConfig()
 	seed = pattern.Mix(seed, uint64(r.Index))
-	region, err := device.Register(r.noiseSize(&config)+r.landingsSize(), verbs.LocalOnly|config.Ordering())
+	region, err := device.Register(r.noiseSize(&config)+r.landingsSize(), verbs.LocalOnly|config.RegionFlags())
 	if err != nil {
 		return err
 	}

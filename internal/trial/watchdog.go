@@ -28,6 +28,7 @@ type watchedFlow struct {
 	evidence.StalledFlow
 	progress int64
 	pending  bool
+	missing  bool
 	quiet    time.Duration
 }
 
@@ -51,18 +52,22 @@ func (w *watchdog) check(s evidence.Samples, elapsed time.Duration) (finished bo
 	for i := range w.flows {
 		f := &w.flows[i]
 		progress := s.End(f.To).Taken + s.End(f.From).Answers
-		pending := s.Pending(f.Flow)
-		if pending && f.pending && progress == f.progress {
+		if f.Lossy {
+			progress += s.End(f.From).Finished // to lose a message is not to stall
+		}
+		pending, missing := s.Pending(f.Flow), s.Missing(f.Flow)
+		if (pending && f.pending || missing && f.missing) && progress == f.progress {
 			f.quiet += max(0, elapsed-max(w.excusedAll, w.hosts[f.From.Host].excused, w.hosts[f.To.Host].excused))
 		} else {
 			f.quiet = 0
 		}
 		w.idle = w.idle && !pending && progress == f.progress
-		f.progress, f.pending = progress, pending
-		if f.quiet >= w.run.Case.StallAfter {
+		f.progress, f.pending, f.missing = progress, pending, missing
+		overdue := f.quiet >= w.run.Case.StallAfter
+		if overdue && pending {
 			stalled = append(stalled, f.StalledFlow)
 		}
-		finished = finished && s.Finished(f.Flow)
+		finished = finished && s.Finished(f.Flow) && (overdue || !missing) // only time tells lost from late
 	}
 	return finished, stalled
 }

@@ -23,7 +23,7 @@ import (
 
 // Judge gives a run that was not cut short its status and its failure.
 func Judge(r *evidence.Run, run *result.Run) {
-	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), programWarnings(r), holds(r), figures.Doubts(r))
+	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), losses(r, run), programWarnings(r), holds(r), figures.Doubts(r))
 	run.Failure = cmp.Or(lateFault(r), r.FirstLoss())
 	if run.Failure == nil {
 		run.Failure = Cause(r)
@@ -72,7 +72,7 @@ func expectation(c *plan.Case) string {
 // order in which they compete.
 func Cause(r *evidence.Run) *result.Failure {
 	return cmp.Or(r.Imposed, failedFault(r), overrun(r), firstTrouble(r, false), firstTrouble(r, true),
-		misuse(r), failedProgram(r), stall(r), r.ObservedStall, stalledProgram(r), timeout(r))
+		misuse(r), failedProgram(r), stall(r), deafReceiver(r), r.ObservedStall, stalledProgram(r), timeout(r))
 }
 
 // Failuref makes a failure with a formatted message.
@@ -118,7 +118,7 @@ func firstTrouble(r *evidence.Run, flush bool) *result.Failure {
 			f.Message += " " + order
 		}
 		if first.Cause == msgr.CausePeerUnreachable {
-			blameFabric(r, f, connection, r.Connection(connection.From).Path.AckTimeout.Duration(), f.Message)
+			blameFabric(r, f, connection, cmp.Or(r.Connection(connection.From).Path.AckTimeout.Duration(), r.Case.StallAfter), f.Message)
 		}
 	}
 	f.Traffic = part.Name
@@ -176,7 +176,7 @@ func timeout(r *evidence.Run) *result.Failure {
 	}
 	unfinished := len(slices.DeleteFunc(slices.Clone(flows), r.AtEnd.Finished))
 	return Failuref(msgr.CauseTimeout, "After the timeout of %s, %d of %d flows had not finished. None had stalled.%s",
-		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), unstarted(r)+unfinishedPrograms(r))
+		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), unstarted(r)+awaitedLosses(r)+unfinishedPrograms(r))
 }
 
 func failedAssertions(r *evidence.Run, figures *result.Figures) *result.Failure {

@@ -27,6 +27,7 @@ func witness(r *evidence.Run, e layout.EndRef) diagnose.Witness {
 	}
 	return diagnose.Witness{
 		Name: r.EndName(e), Ledger: &report.Ledger, Condition: report.Condition, Retransmitted: retransmits > 0, MetRNR: rnrEvents > 0,
+		Unreliable: r.Connection(e).Local.QP.Transport == verbs.UC,
 		Timers: diagnose.Timers{
 			AckTimeout: path.AckTimeout.Duration(), Retry: int(path.Retry), RNRDelay: unreported.RNRDelay(&path),
 			ConsumeTime: part.ConsumeTime, ConsumeLeft: report.ConsumeLeft,

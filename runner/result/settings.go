@@ -54,6 +54,7 @@ type EndSettings struct {
 
 // QPSettings are those of a qp block.
 type QPSettings struct {
+	Transport    string `json:"transport,omitempty"` // left out for RC
 	SendDepth    int    `json:"send_depth"`
 	RecvDepth    int    `json:"recv_depth"`
 	SRQDepth     int    `json:"srq_depth,omitempty"`
@@ -73,6 +74,7 @@ type QPSettings struct {
 	Connect      string `json:"connect"`
 
 	RelaxedOrdering bool `json:"relaxed_ordering,omitempty"`
+	HugePages       bool `json:"huge_pages,omitempty"`
 }
 
 // FlowControlSettings are those of a flow_control block.

@@ -10,7 +10,7 @@ import (
 type Traffic struct {
 	Pattern string `json:"pattern"`
 	Delivery
-	MessagesLost int64 `json:"messages_lost"` // datagrams that ran out of retries
+	MessagesLost int64 `json:"messages_lost"` // datagrams that ran out of retries, and sends over UC that never came
 	Retries      int64 `json:"retries"`       // of datagrams
 	Stalls       int   `json:"stalls"`        // flows
 	Corrupt      int64 `json:"corrupt"`
