@@ -52,7 +52,7 @@ linters:
             - $all
             - *front
             - *users
-            - &controller "!**/internal/{apply,chart,compare,diagnose,doctor,draft,evidence,explore,figures,guest,health,lab,report,store,trial,verdict}/**"
+            - &controller "!**/internal/{apply,chart,compare,diagnose,doctor,draft,evidence,explore,figures,guest,health,lab,report,selftest,store,trial,verdict}/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/apply
             - pkg: github.com/rdmactl/rdmactl/internal/chart
@@ -67,6 +67,7 @@ linters:
             - pkg: github.com/rdmactl/rdmactl/internal/health
             - pkg: github.com/rdmactl/rdmactl/internal/lab
             - pkg: github.com/rdmactl/rdmactl/internal/report
+            - pkg: github.com/rdmactl/rdmactl/internal/selftest
             - pkg: github.com/rdmactl/rdmactl/internal/store
             - pkg: github.com/rdmactl/rdmactl/internal/trial
             - pkg: github.com/rdmactl/rdmactl/internal/verdict
@@ -146,10 +147,11 @@ linters:
             - *workload
             - *messenger
             - *msgr
-            - &devices "!**/internal/{abi,counters,native,netem,network,nic,rdmacm,trace}/**"
+            - &devices "!**/internal/{abi,conformance,counters,native,netem,network,nic,rdmacm,trace}/**"
             - &verbs "!**/msgr/verbs/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/abi
+            - pkg: github.com/rdmactl/rdmactl/internal/conformance
             - pkg: github.com/rdmactl/rdmactl/internal/counters
             - pkg: github.com/rdmactl/rdmactl/internal/native
             - pkg: github.com/rdmactl/rdmactl/internal/netem

@@ -35,6 +35,8 @@ type Agent interface {
 	// Plant puts faults of links in force outside any case, and for good. It is for
 	// labs whose links end with them.
 	Plant(context.Context, []fault.Fault) error
+	// Experiment runs one between cases, and says what it saw.
+	Experiment(context.Context, Experiment) (string, error)
 	// Prepare allocates what a job needs and posts its receives.
 	Prepare(context.Context, Job) (Offers, error)
 	// Ship adds to a program's working directory.

@@ -70,6 +70,7 @@ func (s *server) serve(conn *pipes) {
 		method(s, "Start", order(h.Start)),
 		method(s, "Survey", query(h.Survey)),
 		method(s, "Check", h.Check),
+		method(s, "Experiment", h.Experiment),
 		method(s, "Identify", h.Identify),
 		method(s, "Plant", order(h.Plant)),
 		method(s, "Ship", order(h.Ship)),

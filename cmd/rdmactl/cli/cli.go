@@ -89,7 +89,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w\nRun '%s -help' for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(newValidate(), newPlan(), newCompare(), newShow(), newAgent(), newVersion())
-	for _, cmd := range []*cobra.Command{newApply(), newFmt(), newDoctor(), newExplore(), newDestroy(), newVM()} {
+	for _, cmd := range []*cobra.Command{newApply(), newFmt(), newDoctor(), newSelftest(), newExplore(), newDestroy(), newVM()} {
 		root.AddCommand(outlivingOutput(cmd))
 	}
 	addBuiltins(root)

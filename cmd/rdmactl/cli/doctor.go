@@ -74,7 +74,7 @@ func (f *doctorFlags) prepare(cmd *cobra.Command, paths []string) (*spec.Plan, e
 	if err := f.check("", "", f.inputs(paths)); err != nil {
 		return nil, err
 	}
-	plan, err := f.plan(cmd, paths)
+	plan, err := f.loadOrHere(cmd, paths, "a", "b")
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (f *doctorFlags) deliver(cmd *cobra.Command, checkup *doctor.Checkup) (err 
 	return err
 }
 
-// plan is two hosts on this machine, or in a guest, where there is no spec at all.
-func (f *doctorFlags) plan(cmd *cobra.Command, paths []string) (*spec.Plan, error) {
+// loadOrHere is load, or the named hosts on this machine, or in a guest, where there is no spec at all.
+func (f *specFlags) loadOrHere(cmd *cobra.Command, paths []string, hosts ...string) (*spec.Plan, error) {
 	kind := spec.LabLocal
 	if f.Lab != "" {
 		kind = spec.LabKind(f.Lab)
@@ -110,5 +110,9 @@ func (f *doctorFlags) plan(cmd *cobra.Command, paths []string) (*spec.Plan, erro
 	if len(paths)+len(specfile.Specs(here))+len(f.Vars)+len(f.Targets) > 0 || kind != spec.LabLocal && kind != spec.LabVM {
 		return f.loadWith(blocks.LoadLab, cmd, paths)
 	}
-	return &spec.Plan{Lab: spec.Lab{Kind: kind, Name: string(kind)}, Hosts: []spec.Host{{Name: "a"}, {Name: "b"}}}, nil
+	plan := &spec.Plan{Lab: spec.Lab{Kind: kind, Name: string(kind)}}
+	for _, name := range hosts {
+		plan.Hosts = append(plan.Hosts, spec.Host{Name: name})
+	}
+	return plan, nil
 }

@@ -1,0 +1,21 @@
+//go:build rxe
+
+package conformance
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/rdmactl/rdmactl/msgr/verbs/ibv"
+)
+
+func TestRXEConforms(t *testing.T) {
+	conform(t, softRoCE, func(t *testing.T) Bench {
+		a, errA := ibv.Open(ibv.Selector{Device: "rxe0"})
+		b, errB := ibv.Open(ibv.Selector{Device: "rxe1"})
+		if err := errors.Join(errA, errB); err != nil {
+			t.Fatal(err)
+		}
+		return Real(a, b)
+	})
+}
