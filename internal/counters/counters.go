@@ -47,7 +47,12 @@ func sum(c verbs.Counters, of func(*nic.Counters) nic.Sum) (total uint64, known 
 // IsError reports whether a counter stays still on a sound fabric. Those of RNR events
 // and pause frames are not errors: a slow receiver or a busy switch moves them.
 func IsError(name string) bool {
-	return nic.PortErrors[name] > 0 || ofAnyDriver(func(d *nic.Counters) bool { return isErrorOf(d, name) })
+	return IsPortError(name) || ofAnyDriver(func(d *nic.Counters) bool { return isErrorOf(d, name) })
+}
+
+// IsPortError reports whether a counter is of errors on the port's own link, and not of the transport.
+func IsPortError(name string) bool {
+	return nic.PortErrors[name] > 0 || ofAnyDriver(func(d *nic.Counters) bool { return slices.Contains(d.LinkErrors, name) })
 }
 
 // IsPause reports whether a statistic of a network interface counts towards PauseFrames.

@@ -60,7 +60,7 @@ func TestChangeWrapsOrIsUnknown(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	for name, want := range map[string]bool{"symbol_error": true, "sq_num_to": true, "rx_roce_discards": true, "out_of_buffer": false, "port_xmit_data": false} {
+	for name, want := range map[string]bool{"symbol_error": true, "sq_num_to": true, "rx_roce_discards": true, "rx_roce_errors": true, "req_cqe_flush_error": false, "out_of_buffer": false, "port_xmit_data": false} {
 		if IsError(name) != want {
 			t.Errorf("IsError(%q) is %t", name, !want)
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/health"
-	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -110,7 +109,7 @@ func (n *NICCheckup) countErrors(risen verbs.Counters, lossy bool) {
 			n.Errors = map[string]uint64{}
 		}
 		n.Errors[name] += count
-		n.ownErrors = n.ownErrors || !lossy || nic.PortErrors[name] > 0
+		n.ownErrors = n.ownErrors || !lossy || counters.IsPortError(name)
 	}
 }
 

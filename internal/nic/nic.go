@@ -42,6 +42,8 @@ type Counters struct {
 	RNR, Retransmits, Pauses Sum
 	// Errors stay still on a sound fabric, as Retransmits do.
 	Errors []string
+	// LinkErrors do too, and point at the port's own cable.
+	LinkErrors []string
 	// Wrap says that those of RNR, Retransmits and Errors have 32 bits, and start again from 0.
 	Wrap bool
 	// NotVirtual are shown on a virtual function, and never counted there.

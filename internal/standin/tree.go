@@ -57,7 +57,7 @@ func (n *NIC) writeTree(class string, index int) error {
 func (n *NIC) port(driver *nic.Driver, index int) files {
 	port := files{"state": "4: ACTIVE", "rate": "100 Gb/sec (4X EDR)", "hw_counters/lifespan": "0"}
 	c := &driver.Counters
-	for _, name := range slices.Concat(c.RNR.Names(), c.Retransmits.Names(), c.Errors) {
+	for _, name := range slices.Concat(c.RNR.Names(), c.Retransmits.Names(), c.Errors, c.LinkErrors) {
 		port["hw_counters/"+name] = fmt.Sprint(n.Counters[name])
 	}
 	linkLocal := netip.AddrFrom16([16]byte{0xfe, 0x80, 8: 2, 15: byte(index + 1)})
