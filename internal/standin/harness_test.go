@@ -86,8 +86,15 @@ func (l lab) rdmactl(spec, command string, args ...string) outcome {
 	return outcome{l.t, cmd.ProcessState.ExitCode(), string(text)}
 }
 
-func (l lab) doctor(spec string) outcome { return l.rdmactl(spec, "doctor") }
-func (l lab) apply(spec string) outcome  { return l.rdmactl(spec, "apply", "-result", "result.json") }
+// doctor does not judge bandwidth, since a stand-in is as fast as the processor that it gets.
+func (l lab) doctor(spec string) outcome {
+	if *underTest != "" { // an earlier release has no such check
+		return l.rdmactl(spec, "doctor")
+	}
+	return l.rdmactl(spec, "doctor", "-median-share", "0", "-link-share", "0")
+}
+
+func (l lab) apply(spec string) outcome { return l.rdmactl(spec, "apply", "-result", "result.json") }
 
 // resultFile is that of the last apply.
 func (l lab) resultFile() []byte { return must(os.ReadFile(filepath.Join(l.dir, "result.json"))) }
