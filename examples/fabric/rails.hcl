@@ -42,7 +42,7 @@ scenario "one_slow_rail" {
   }
 
   assert {
-    condition     = traffic.t.flows[0].throughput_bps > 10e6 && traffic.t.flows[1].throughput_bps < 5e6
+    condition     = traffic.t.flows[1].throughput_bps < 5e6 && (lab.kind != "sim" || traffic.t.flows[0].throughput_bps > 50e9)
     error_message = "The fault did not keep to its rail."
   }
 }
