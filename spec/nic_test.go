@@ -21,6 +21,8 @@ func TestANICRefusesWhatTheRealOneWould(t *testing.T) {
 		{"netxtreme", "qp { max_sge = 7 }", "its netxtreme allows at most 6"},
 		{"netxtreme", "qp { recv_depth = 4352 }", "qp.recv_depth is 4352"},
 		{"e810", `pattern = "raw_atomic"`, "its e810 has none"},
+		{"e810", `pattern = "raw_compare_swap"`, "its e810 has none"},
+		{"e810", `pattern = "raw_send"; qp { transport = "uc" }`, "its e810 has no UC"},
 		{"erdma", "qp { srq_depth = 64 }", "no shared receive queues"},
 		{"ideal", "qp {; send_depth = 40000; max_sge = 32; }", ""},
 		{"connectx9", "", `"connectx5"`},

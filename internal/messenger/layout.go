@@ -93,7 +93,7 @@ func (c *Config) shared() *msgr.Settings { return c.Links[0].Local }
 // RegionFlags is what to add to the access of each region.
 func (c *Config) RegionFlags() (flags verbs.Access) {
 	qp := &c.shared().QP
-	if qp.RelaxedOrdering {
+	if qp.RelaxedOrdering && !c.Watches { // a watched message must land with its last byte last
 		flags |= verbs.RelaxedOrdering
 	}
 	if qp.HugePages {

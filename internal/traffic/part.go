@@ -9,6 +9,7 @@ package traffic
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/rdmactl/rdmactl/internal/messenger"
@@ -56,6 +57,9 @@ func (p *Part) Demands() (regionBytes, cqDepth int) {
 
 // FitsModel refuses what a model of NIC would.
 func (p *Part) FitsModel(device *verbs.Info, model *nic.Model) error {
+	if model.NoUC && p.Connections[0].Local.QP.Transport == verbs.UC {
+		return fmt.Errorf(`qp.transport is "uc", and %s has no UC`, device.Name)
+	}
 	config := p.endpointConfig()
 	return cmp.Or(config.Fits(device), config.FitsRequests(device, model.Inline))
 }

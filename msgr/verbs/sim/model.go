@@ -32,6 +32,9 @@ func (d *Device) admitToModel(config *verbs.QPConfig) error {
 	if d.nic == nil {
 		return nil
 	}
+	if config.Transport == verbs.UC && d.nic.Model.NoUC {
+		return fmt.Errorf("create QP on %s: %s has no UC", d.name, d.nic.Model.Name)
+	}
 	info := d.limits()
 	return d.admit("create QP",
 		limit{"the send depth", config.SendDepth, 0, nic.SendDepth(&info, config)},
