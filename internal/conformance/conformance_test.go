@@ -35,7 +35,7 @@ const (
 )
 
 // conform holds a kind of device to the answers that all must give, and to its column in the manual.
-func conform(t *testing.T, column int, open func(*testing.T) Bench) {
+func conform(t *testing.T, column int, experiments []Experiment, open func(*testing.T) Bench) {
 	answers := readTable(t, "testdata/answers.md", "| Experiment | Answer |")
 	for name, cells := range readTable(t, "../../docs/simulator.md", "| Experiment | Simulator | Soft-RoCE |") {
 		if answers[name] != nil || cells[simulator] == cells[softRoCE] {
@@ -43,7 +43,7 @@ func conform(t *testing.T, column int, open func(*testing.T) Bench) {
 		}
 		answers[name] = cells[column:]
 	}
-	for _, e := range slices.Concat(Experiments(), ofSimulatorAndSoftRoCE) {
+	for _, e := range experiments {
 		t.Run(e.Name, func(t *testing.T) {
 			b := open(t)
 			if seen := e.Run(b); answers[e.Name] == nil || seen != answers[e.Name][0] {
@@ -53,16 +53,21 @@ func conform(t *testing.T, column int, open func(*testing.T) Bench) {
 				t.Error(err)
 			}
 		})
-		delete(answers, e.Name)
 	}
 	for name := range answers {
-		t.Errorf("%q is not an experiment", name)
+		if !slices.ContainsFunc(everyExperiment, func(e Experiment) bool { return e.Name == name }) {
+			t.Errorf("%q is not an experiment", name)
+		}
 	}
 }
 
+var everyExperiment = slices.Concat(Experiments(), ofSimulatorAndSoftRoCE)
+
 func TestTheSimulatorConforms(t *testing.T) {
 	for _, jitter := range []time.Duration{0, 50 * time.Microsecond} {
-		t.Run(jitter.String(), func(t *testing.T) { conform(t, simulator, func(*testing.T) Bench { return Simulated(jitter) }) })
+		t.Run(jitter.String(), func(t *testing.T) {
+			conform(t, simulator, everyExperiment, func(*testing.T) Bench { return Simulated(jitter) })
+		})
 	}
 }
 
