@@ -147,7 +147,7 @@ linters:
             - *workload
             - *messenger
             - *msgr
-            - &devices "!**/internal/{abi,conformance,counters,native,netem,network,nic,rdmacm,trace}/**"
+            - &devices "!**/internal/{abi,conformance,counters,native,netem,network,nic,ondemand,rdmacm,trace}/**"
             - &verbs "!**/msgr/verbs/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/abi
@@ -157,6 +157,7 @@ linters:
             - pkg: github.com/rdmactl/rdmactl/internal/netem
             - pkg: github.com/rdmactl/rdmactl/internal/network
             - pkg: github.com/rdmactl/rdmactl/internal/nic
+            - pkg: github.com/rdmactl/rdmactl/internal/ondemand
             - pkg: github.com/rdmactl/rdmactl/internal/rdmacm
             - pkg: github.com/rdmactl/rdmactl/internal/trace
             - pkg: github.com/rdmactl/rdmactl/msgr/verbs

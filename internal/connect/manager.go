@@ -192,6 +192,7 @@ func (m *controllerManager) Connect(ctx context.Context, offers []Offer) error {
 			return m.failure(end, err)
 		}
 	}
+	m.ends = nil // a large simulation has a million
 	return nil
 }
 

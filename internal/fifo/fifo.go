@@ -27,7 +27,7 @@ func (q *Queue[T]) Extend() *T {
 }
 
 func (q *Queue[T]) grow() {
-	grown := make([]T, max(4, 2*q.size))
+	grown := make([]T, max(1, 2*q.size))
 	for i := range q.size {
 		grown[i] = *q.At(i)
 	}

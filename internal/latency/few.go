@@ -9,30 +9,52 @@ import (
 // mostKept is the most latencies that take less memory one by one than in a histogram.
 const mostKept = 2048
 
-// Flow records one flow's latencies without allocating. It reports them to FlowDigits.
-type Flow struct {
+// keeper records latencies without allocating: one by one if they are few, or else in a histogram.
+type keeper struct {
 	kept      []time.Duration
 	histogram *Recorder // nil while they are kept one by one
 }
 
-// NewFlow makes a Flow for at most so many latencies, or for any number if that is 0.
-func NewFlow(most int64) Flow {
+// newKeeper makes one for at most so many latencies, or for any number if that is 0.
+func newKeeper(most int64, digits int) keeper {
 	if most > 0 && most <= mostKept {
-		return Flow{kept: make([]time.Duration, 0, most)}
+		return keeper{kept: make([]time.Duration, 0, most)}
 	}
-	return Flow{histogram: new(NewRecorder(FlowDigits))}
+	return keeper{histogram: new(NewRecorder(digits))}
 }
 
 // Record adds n equal latencies.
-func (f *Flow) Record(latency time.Duration, n int) {
-	if f.histogram != nil {
-		f.histogram.Record(latency, n)
+func (k *keeper) Record(latency time.Duration, n int) {
+	if k.histogram != nil {
+		k.histogram.Record(latency, n)
 		return
 	}
 	for range n {
-		f.kept = append(f.kept, max(latency, 0))
+		k.kept = append(k.kept, max(latency, 0))
 	}
 }
+
+// Traffic records the latencies of a host's flows together, to TrafficDigits.
+type Traffic struct{ keeper }
+
+// NewTraffic makes one for flows that each have at most so many latencies, or any number if that is 0.
+func NewTraffic(each int64, flows int) Traffic {
+	return Traffic{newKeeper(min(each, mostKept+1)*int64(flows), TrafficDigits)}
+}
+
+// Export gives what was recorded.
+func (t *Traffic) Export() (Histogram, error) {
+	if t.histogram != nil {
+		return t.histogram.Export()
+	}
+	return Histogram{Few: t.kept}, nil
+}
+
+// Flow records one flow's latencies, to FlowDigits.
+type Flow struct{ keeper }
+
+// NewFlow makes a Flow for at most so many latencies, or for any number if that is 0.
+func NewFlow(most int64) Flow { return Flow{newKeeper(most, FlowDigits)} }
 
 // Percentiles is nil if nothing was recorded. It is the same however they were kept.
 func (f *Flow) Percentiles() *Percentiles {

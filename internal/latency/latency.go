@@ -54,6 +54,7 @@ func (r *Recorder) Percentiles() *Percentiles {
 type Histogram struct {
 	Encoded []byte // empty if nothing was recorded
 	Max     time.Duration
+	Few     []time.Duration `json:",omitempty"` // in place of both
 }
 
 // Export encodes what was recorded.
@@ -70,6 +71,9 @@ func (r *Recorder) Export() (Histogram, error) {
 func Merge(parts []Histogram) (*Percentiles, error) {
 	merged := NewRecorder(TrafficDigits)
 	for _, part := range parts {
+		for _, latency := range part.Few {
+			merged.Record(latency, 1)
+		}
 		if len(part.Encoded) == 0 {
 			continue
 		}

@@ -14,9 +14,8 @@ type sender struct {
 	sends       sendQueue
 	segmentSize int
 	maxSGE      int
-	staging     span // stageSize bytes for each send slot: headers and copied pieces
-	stageSize   int
-	outRing     ring // the peer's, before its target area; of size 0 under TransferSend
+	staging     buffers // one for each send slot: headers and copied pieces
+	outRing     ring    // the peer's, before its target area; of size 0 under TransferSend
 
 	outbox      fifo.Queue[outgoing] // not wholly posted
 	offset      int                  // how much of its first message is
@@ -121,8 +120,8 @@ func (c *conn) postSegment(limit int) {
 // fill gathers frames into a request until the segment, the gather list or the
 // slot's staging area is full, and returns the segment's length.
 func (c *conn) fill(r *verbs.SendRequest, limit int) (length int) {
-	stage := c.sends.slot(c.sends.posted) * c.stageSize
-	stageEnd := stage + c.stageSize
+	stage := c.sends.slot(c.sends.posted) * c.staging.size
+	stageEnd := stage + c.staging.size
 	extends := false // the last piece is in the staging area, and can grow
 	for c.outbox.Len() > 0 {
 		m := c.outbox.At(0)
@@ -138,7 +137,7 @@ func (c *conn) fill(r *verbs.SendRequest, limit int) (length int) {
 		staged := headerSize
 		if n <= copyLimit || spare == 0 {
 			if length == 0 {
-				n = min(n, c.stageSize-headerSize)
+				n = min(n, c.staging.size-headerSize)
 			}
 			staged += n
 		}
@@ -266,7 +265,11 @@ func (c *conn) ringFreed(bytes int) {
 
 // completed handles a send's completion, which stands for all before it.
 func (c *conn) completed(wc *verbs.Completion) {
-	c.note(sendsCompleted, c.sends.complete(wc.ID))
+	freed := c.sends.complete(wc.ID)
+	c.note(sendsCompleted, freed)
+	for n := c.sends.completed - uint64(freed); c.staging.onDemand != nil && n < c.sends.completed; n++ {
+		c.staging.release(c.sends.slot(n))
+	}
 	for c.writes.Len() > 0 && *c.writes.At(0) < c.sends.completed {
 		c.writes.Pop()
 		c.totals.WritesDone++

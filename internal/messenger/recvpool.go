@@ -9,15 +9,14 @@ import (
 type recvPool struct {
 	endpoint *Endpoint
 	queue    verbs.ReceiveQueue
-	memory   span
-	size     int // of one buffer; 0 if no payload is received
+	memory   buffers // of size 0 if no payload is received
 	posted   int
 	freed    []verbs.RecvRequest
 }
 
 // newRecvPool makes a pool whose buffers all go out at the first repost.
-func newRecvPool(e *Endpoint, queue verbs.ReceiveQueue, memory span, count, size int) *recvPool {
-	p := &recvPool{endpoint: e, queue: queue, memory: memory, size: size, freed: make([]verbs.RecvRequest, 0, count)}
+func newRecvPool(e *Endpoint, queue verbs.ReceiveQueue, memory buffers, count int) *recvPool {
+	p := &recvPool{endpoint: e, queue: queue, memory: memory, freed: make([]verbs.RecvRequest, 0, count)}
 	for buffer := range count {
 		p.free(uint32(buffer))
 	}
@@ -31,17 +30,18 @@ func (p *recvPool) take(c *verbs.Completion) (buffer uint32, data []byte, ok boo
 	if c.Kind == verbs.WriteArrived {
 		length = 0
 	}
-	if c.ID >= uint64(cap(p.freed)) || length > p.size {
+	if c.ID >= uint64(cap(p.freed)) || length > p.memory.size {
 		return 0, nil, false
 	}
 	p.posted--
-	return uint32(c.ID), p.memory.bytes(int(c.ID)*p.size, length), true
+	return uint32(c.ID), p.memory.bytes(int(c.ID)*p.memory.size, length), true
 }
 
 func (p *recvPool) free(buffer uint32) {
+	p.memory.release(int(buffer))
 	request := verbs.RecvRequest{ID: uint64(buffer)}
-	if p.size > 0 {
-		request.Buffer = p.memory.sge(int(buffer)*p.size, p.size)
+	if p.memory.size > 0 {
+		request.Buffer = p.memory.sge(int(buffer)*p.memory.size, p.memory.size)
 	}
 	p.freed = append(p.freed, request)
 }

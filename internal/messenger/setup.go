@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rdmactl/rdmactl/internal/ondemand"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -13,7 +14,7 @@ import (
 // receives. Each link is then attached and connected.
 func New(device verbs.Device, config Config) (*Endpoint, error) {
 	e := &Endpoint{device: device, byQP: map[uint32]*link{}, nextTimer: msgr.Never, lastActive: -msgr.Never / 2}
-	b := builder{Endpoint: e, config: &config, info: device.Info()}
+	b := builder{Endpoint: e, config: &config, info: device.Info(), onDemand: ondemand.Of(device)}
 	if err := b.build(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
@@ -59,6 +60,7 @@ type builder struct {
 	config           *Config
 	info             verbs.Info
 	private, exposed span
+	onDemand         ondemand.Memory // if set, it takes the place of private
 	controllers      []msgr.Controller
 }
 
@@ -67,6 +69,9 @@ func (b *builder) build() (err error) {
 		return err
 	}
 	private, exposed := b.config.regionSizes()
+	if b.onDemand != nil {
+		private = 0
+	}
 	if b.private, err = b.register(private, verbs.LocalOnly); err != nil {
 		return err
 	}
@@ -94,13 +99,18 @@ func (b *builder) register(size int, access verbs.Access) (span, error) {
 	if size == 0 {
 		return span{}, nil
 	}
-	device := b.device
-	region, err := device.Register(size, access|b.config.RegionFlags())
+	region, err := b.device.Register(size, access|b.config.RegionFlags())
 	if err != nil {
 		return span{}, err
 	}
+	return b.own(region), nil
+}
+
+// own has a region deregistered with the endpoint.
+func (b *builder) own(region *verbs.Region) span {
+	device := b.device
 	b.closers = append(b.closers, func() error { return device.Deregister(region) })
-	return span{region: region}, nil
+	return span{region: region}
 }
 
 // createQueues makes the send CQ and then, if they are split, the receive CQ.
@@ -134,10 +144,14 @@ func (b *builder) createQP(config verbs.QPConfig, s *msgr.QPSettings) (verbs.QP,
 	return qp, nil
 }
 
-func (b *builder) createPool(queue verbs.ReceiveQueue, count, size int) *recvPool {
-	pool := newRecvPool(b.Endpoint, queue, b.private.cut(count*size), count, size)
+func (b *builder) createPool(queue verbs.ReceiveQueue, count, size int) (*recvPool, error) {
+	memory, err := b.newBuffers(count, size)
+	if err != nil {
+		return nil, err
+	}
+	pool := newRecvPool(b.Endpoint, queue, memory, count)
 	pool.repost()
-	return pool
+	return pool, nil
 }
 
 // addLink returns the size bytes of the link's memory that its peer may reach.
@@ -174,7 +188,9 @@ func (b *builder) createBareLink(config *LinkConfig, srq verbs.SRQ, pool *recvPo
 		return err
 	}
 	if pool == nil {
-		pool = b.createPool(qp, config.receives(), b.config.bufferSize(config))
+		if pool, err = b.createPool(qp, config.receives(), b.config.bufferSize(config)); err != nil {
+			return err
+		}
 	}
 	r := &bareLink{
 		sends: newSendQueue(b.Endpoint, qp, len(b.links), settings), burst: b.config.burstSize(settings),
@@ -205,7 +221,8 @@ func (b *builder) createSRQ() (verbs.SRQ, *recvPool, error) {
 		return nil, nil, err
 	}
 	b.closers = append(b.closers, srq.Close)
-	return srq, b.createPool(srq, count, size), nil
+	pool, err := b.createPool(srq, count, size)
+	return srq, pool, err
 }
 
 func (b *builder) createSocket() error {
@@ -215,10 +232,14 @@ func (b *builder) createSocket() error {
 	if err != nil {
 		return err
 	}
+	pool, err := b.createPool(qp, count, size)
+	if err != nil {
+		return err
+	}
 	b.batch = newBatch(1)
 	b.socket = &socket{
 		endpoint: b.Endpoint, sends: newSendQueue(b.Endpoint, qp, 0, settings),
-		pool: b.createPool(qp, count, size), exchanges: map[uint32]*exchange{},
+		pool: pool, exchanges: map[uint32]*exchange{},
 	}
 	for _, config := range b.config.Links {
 		x := &exchange{
@@ -264,7 +285,13 @@ func (b *builder) createConn(config *LinkConfig, srq verbs.SRQ, pool *recvPool) 
 		return nil, err
 	}
 	if pool == nil {
-		pool = b.createPool(qp, config.receives(), b.config.bufferSize(config))
+		if pool, err = b.createPool(qp, config.receives(), b.config.bufferSize(config)); err != nil {
+			return nil, err
+		}
+	}
+	staging, err := b.newBuffers(settings.SendDepth, config.stageSize())
+	if err != nil {
+		return nil, err
 	}
 
 	controller := policy.New(msgr.Terms{
@@ -278,7 +305,7 @@ func (b *builder) createConn(config *LinkConfig, srq verbs.SRQ, pool *recvPool) 
 		sender: sender{
 			sends:       newSendQueue(b.Endpoint, qp, len(b.links), settings),
 			segmentSize: config.segmentSize(), maxSGE: qpConfig.MaxSGE,
-			staging: b.private.cut(settings.SendDepth * config.stageSize()), stageSize: config.stageSize(),
+			staging:           staging,
 			outRing:           ring{size: config.outRingSize()},
 			messagesPerSignal: max(1, b.config.Depth/4),
 		},

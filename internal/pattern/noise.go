@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/rdmactl/rdmactl/internal/ondemand"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -19,16 +20,29 @@ type Noise struct {
 	bytes  []byte
 }
 
-// NewNoise fills a region from offset on.
-func NewNoise(region *verbs.Region, offset int, seed uint64) Noise {
+// RegisterNoise makes a region with size bytes of noise, behind those that fetches land in.
+func RegisterNoise(device verbs.Device, flags verbs.Access, landings, size int, seed uint64) (Noise, *verbs.Region, error) {
+	var region *verbs.Region
+	var err error
+	if shared := ondemand.Of(device); shared != nil && landings == 0 && flags&verbs.HugePages == 0 {
+		region, err = shared.RegisterConstant(seed, size, func(bytes []byte) { fillNoise(bytes, seed) })
+	} else if region, err = device.Register(landings+size, verbs.LocalOnly|flags); err == nil {
+		fillNoise(region.Bytes[landings:], seed)
+	}
+	if err != nil {
+		return Noise{}, nil, err
+	}
+	return Noise{region, landings, region.Bytes[landings:]}, region, nil
+}
+
+func fillNoise(rest []byte, seed uint64) {
 	var period [NoisePeriod + 7]byte
 	for i := 0; i < NoisePeriod; i += 8 {
 		binary.LittleEndian.PutUint64(period[i:], Mix(seed, uint64(i)))
 	}
-	for rest := region.Bytes[offset:]; len(rest) > 0; {
+	for len(rest) > 0 {
 		rest = rest[copy(rest, period[:NoisePeriod]):]
 	}
-	return Noise{region, offset, region.Bytes[offset:]}
 }
 
 func (n *Noise) piece(start, length int) ([]byte, verbs.SGE) {

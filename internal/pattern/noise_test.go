@@ -8,7 +8,9 @@ import (
 )
 
 func testNoise(piece int) *Noise {
-	return new(NewNoise(&verbs.Region{Bytes: make([]byte, NoisePeriod+piece)}, 0, 1))
+	bytes := make([]byte, NoisePeriod+piece)
+	fillNoise(bytes, 1)
+	return &Noise{region: &verbs.Region{Bytes: bytes}, bytes: bytes}
 }
 
 func TestEveryWrongByteIsFound(t *testing.T) {

@@ -2,11 +2,12 @@ package timeline
 
 import "time"
 
+const mostPoints = 32
+
 // Recorder keeps a Curve in fixed memory: when it is full, every other point
 // goes and the rest come half as often.
 type Recorder struct {
-	points   [32]Point
-	count    int
+	points   []Point // made at the second instant, which many flows of a large case never see
 	interval time.Duration
 	latest   Point
 }
@@ -21,17 +22,19 @@ func (r *Recorder) Add(p Point) {
 }
 
 func (r *Recorder) keep(kept Point) {
-	if kept.Bytes > 0 && (r.count == 0 || kept.At >= r.points[r.count-1].At+r.interval) {
-		if r.count == len(r.points) {
-			r.count /= 2
-			for i := range r.count {
-				r.points[i] = r.points[2*i+1]
-			}
-			r.interval = (kept.At - r.points[0].At) / time.Duration(r.count)
+	n := len(r.points)
+	switch {
+	case kept.Bytes == 0, n > 0 && kept.At < r.points[n-1].At+r.interval:
+		return
+	case n == 0:
+		r.points = make([]Point, 0, mostPoints)
+	case n == mostPoints:
+		for i := range n / 2 {
+			r.points[i] = r.points[2*i+1]
 		}
-		r.points[r.count] = kept
-		r.count++
+		r.points, r.interval = r.points[:n/2], (kept.At-r.points[0].At)/(mostPoints/2)
 	}
+	r.points = append(r.points, kept)
 }
 
 // Curve is nil if nothing was delivered.
@@ -39,5 +42,5 @@ func (r *Recorder) Curve() Curve {
 	if r.latest.Bytes == 0 {
 		return nil
 	}
-	return append(append(make(Curve, 0, r.count+1), r.points[:r.count]...), r.latest)
+	return append(append(make(Curve, 0, len(r.points)+1), r.points...), r.latest)
 }

@@ -47,6 +47,7 @@ func (r *Run) Connect(ctx context.Context, offers []connect.Offer) error {
 	for i, joint := range r.joints {
 		r.Endpoint.SetPeerMemory(i, joint.PeerMemory)
 	}
+	r.joints = nil
 	return nil
 }
 

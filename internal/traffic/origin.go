@@ -38,8 +38,8 @@ type origin struct {
 	meter                       meter
 	latency                     latency.Flow
 	// Latencies repeat, as messages share a completion and clocks move in steps,
-	// so equal ones are counted here first. The length is prime to any step.
-	unrecorded [13]tally
+	// so equal ones are counted here first. A flow of few messages needs only one tally.
+	unrecorded []tally
 }
 
 // flight is messages that were submitted together.
@@ -53,6 +53,11 @@ func newOrigin(r *Run, requests *pattern.Script, burst int) *origin {
 		requests: requests, run: r, flights: make([]flight, 1<<bits.Len(uint(r.Depth-1))), burst: burst,
 		depth: uint64(r.Depth), unordered: pattern.Unconnected(r.Pattern), halfTrip: pattern.Of(r.Pattern).Traits().HalfTrip,
 		meter: newMeter(r.proof != pattern.Consumed), latency: latency.NewFlow(r.Messages),
+	}
+	if r.Messages > 0 && r.Messages <= tallies {
+		o.unrecorded = make([]tally, 1)
+	} else {
+		o.unrecorded = make([]tally, tallies)
 	}
 	if r.Arrivals == pattern.ArrivalsPoisson {
 		o.arrivals = rand.New(rand.NewPCG(requests.Seed(), 0))
@@ -189,13 +194,16 @@ func (o *origin) finish(m *messenger.Message, count, bytes int, now time.Duratio
 	if o.halfTrip {
 		latency /= 2
 	}
-	t := &o.unrecorded[uint64(latency)%uint64(len(o.unrecorded))]
+	t := &o.unrecorded[min(int(uint64(latency)%tallies), len(o.unrecorded)-1)]
 	if t.latency != latency || t.size != size {
 		o.record(t)
 		t.latency, t.size = latency, size
 	}
 	t.count += count
 }
+
+// tallies is prime to any step of a clock.
+const tallies = 13
 
 // tally is how many messages of one size had one latency.
 type tally struct {

@@ -39,9 +39,9 @@ type Run struct {
 	proof   pattern.Proof // kept here so that the data path looks nothing up
 	faults  *fault.Board
 	site    pattern.Site
-	apps    []*application     // by connection
-	latency []latency.Recorder // by size
-	rank    *rank              // nil unless the pattern is a collective
+	apps    []*application    // by connection
+	latency []latency.Traffic // by size
+	rank    *rank             // nil unless the pattern is a collective
 
 	measuring     bool // the warm-up is over
 	warmupWakeups int64
@@ -60,19 +60,19 @@ func NewRun(part *Part, faults *fault.Board) *Run {
 func (r *Run) Allocate(device verbs.Device, seed uint64) error {
 	config := r.endpointConfig()
 	seed = pattern.Mix(seed, uint64(r.Index))
-	region, err := device.Register(r.noiseSize(&config)+r.landingsSize(), verbs.LocalOnly|config.RegionFlags())
+	noise, region, err := pattern.RegisterNoise(device, config.RegionFlags(), r.landingsSize(), r.noiseSize(&config), seed)
 	if err != nil {
 		return err
 	}
 	r.closers = append(r.closers, func() error { return device.Deregister(region) })
-	r.site = pattern.Site{Workload: &r.Workload, Seat: r.Seat, Noise: pattern.NewNoise(region, r.landingsSize(), seed)}
+	r.site = pattern.Site{Workload: &r.Workload, Seat: r.Seat, Noise: noise}
 
 	if r.Endpoint, err = messenger.New(device, config); err != nil {
 		return err
 	}
 	r.closers = append(r.closers, r.Endpoint.Close, r.site.Close)
 	for range r.Sizes {
-		r.latency = append(r.latency, latency.NewRecorder(latency.TrafficDigits))
+		r.latency = append(r.latency, latency.NewTraffic(r.Messages, len(r.Connections)))
 	}
 	for i := range r.Connections {
 		if err := r.attach(i, seed); err != nil {

@@ -50,6 +50,7 @@ func exitOf(err error) exitError {
 // Main runs the command line, or serves as an agent, and exits.
 func Main() {
 	runner.ServeIfAgent()
+	boundGarbage()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second signal ends the process at once. Agents and guests end with it.
 	context.AfterFunc(ctx, stop)

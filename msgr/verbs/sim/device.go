@@ -9,6 +9,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/nic"
+	"github.com/rdmactl/rdmactl/internal/ondemand"
 	"github.com/rdmactl/rdmactl/internal/simlimit"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -44,6 +45,7 @@ type Device struct {
 	closed   bool
 
 	onCompletion, onEvent func()
+	offer
 }
 
 var _ verbs.Device = (*Device)(nil)
@@ -65,6 +67,7 @@ func (f *Fabric) AddDevice(bitsPerSecond float64) *Device {
 		// one's own does not work by luck.
 		firstQP: 17 + 1000*uint32(index%1000),
 	}
+	d.offer = ondemand.NewOffer(d, (*onDemand)(d))
 	d.link = link{nanosPerByte: 8e9 / bitsPerSecond, timer: f.NewTimer(d.serveNext)}
 	for _, a := range d.addresses {
 		f.devices[a.GID] = d

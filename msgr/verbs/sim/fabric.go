@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/network"
+	"github.com/rdmactl/rdmactl/internal/ondemand"
 )
 
 // Config describes a fabric.
@@ -34,9 +35,11 @@ type Fabric struct {
 	devices map[netip.Addr]*Device // by GID
 	added   int                    // devices, each of which may have two addresses
 	spare   *frame
-	touched int              // bytes of receive buffers
 	network *network.Network // nil unless it is wired
 	socket
+
+	blocks    ondemand.Pool
+	constants map[constant][]byte
 }
 
 // New returns a fabric with no devices, at time zero. It panics if a duration
@@ -46,9 +49,10 @@ func New(config Config) *Fabric {
 		panic("sim: latency and jitter must not be negative")
 	}
 	f := &Fabric{
-		config:  config,
-		random:  rand.New(rand.NewPCG(config.Seed, 0)),
-		devices: map[netip.Addr]*Device{},
+		config:    config,
+		random:    rand.New(rand.NewPCG(config.Seed, 0)),
+		devices:   map[netip.Addr]*Device{},
+		constants: map[constant][]byte{},
 	}
 	f.socket = network.NewSocket(&f.network)
 	return f

@@ -14,16 +14,14 @@ var errUsesSRQ = errors.New("post receive: the queue pair takes its receives fro
 type recvQueue struct {
 	posted ring[verbs.RecvRequest]
 	free   int
-	filled int // receives that have completed, up to its depth
 }
 
 func newRecvQueue(depth int) *recvQueue {
 	return &recvQueue{posted: newRing[verbs.RecvRequest](depth), free: depth}
 }
 
-func (rq *recvQueue) post(d *Device, requests []verbs.RecvRequest) (int, error) {
+func (rq *recvQueue) post(requests []verbs.RecvRequest) (int, error) {
 	n := min(len(requests), rq.free)
-	d.releasePages(rq, requests[:n])
 	rq.posted.reserve(n)
 	for _, request := range requests[:n] {
 		*rq.posted.push() = request
@@ -42,7 +40,7 @@ func (q *queuePair) PostRecv(requests []verbs.RecvRequest) (int, error) {
 	case q.srq != nil:
 		return 0, errUsesSRQ
 	}
-	n, err := q.rq.post(q.device, requests)
+	n, err := q.rq.post(requests)
 	if q.state == verbs.StateError {
 		q.flushReceives()
 	}
@@ -69,7 +67,7 @@ func (s *sharedQueue) PostRecv(requests []verbs.RecvRequest) (int, error) {
 	if s.closed {
 		return 0, fmt.Errorf("post receive: SRQ %w", errClosed)
 	}
-	return s.rq.post(s.device, requests)
+	return s.rq.post(requests)
 }
 
 func (s *sharedQueue) Close() error {

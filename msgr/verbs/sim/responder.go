@@ -95,7 +95,7 @@ func (q *queuePair) execute(b burst, w *sendWork) (int, verbs.Status) {
 			if !q.takeReceive() {
 				return 0, verbs.Success
 			}
-			q.device.claimPages(q.receive.Buffer, w.length)
+			q.device.landing(q.receive.Buffer, int(min(w.length, q.receive.Buffer.Length))) // so that it need not grow packet by packet
 		}
 		buffer, status := q.receiveBuffer(end)
 		switch status {
@@ -163,8 +163,8 @@ func (q *queuePair) receiveBuffer(length int) ([]byte, verbs.Status) {
 	}
 	status := verbs.LocalLengthError
 	if length <= int(q.receive.Buffer.Length) {
-		if buffer, ok := q.device.local(q.receive.Buffer); ok {
-			return buffer[:length], verbs.Success
+		if buffer, ok := q.device.landing(q.receive.Buffer, length); ok {
+			return buffer, verbs.Success
 		}
 		status = verbs.LocalProtectionError
 	}
@@ -180,9 +180,6 @@ func (q *queuePair) completeReceive(kind verbs.CompletionKind, length uint32, ha
 	}
 	q.filling = false
 	q.device.counters.receives++
-	if kind == verbs.Received && q.receive.Buffer.Length > 0 {
-		q.device.noteFilled(q.rq, length)
-	}
 	q.recvCQ.add(c, &q.rq.free, 1)
 }
 
