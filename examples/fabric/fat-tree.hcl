@@ -6,13 +6,14 @@ variable "k" {
 }
 
 locals {
-  half = var.k / 2
-  pods = range(var.k)
+  half  = var.k / 2
+  pods  = range(var.k)
+  hosts = var.k * local.half * local.half
   # Each pod has half as many edge switches as it has ports, and as many aggregation switches.
   in_pod = range(local.half)
 }
 
-host "node" { count = var.k * local.half * local.half }
+host "node" { count = local.hosts }
 switch "edge" { count = var.k * local.half }
 switch "aggregation" { count = var.k * local.half }
 switch "core" { count = local.half * local.half }
@@ -42,7 +43,7 @@ scenario "incast" {
   fabric { pause_threshold = "60KiB" }
 
   traffic "t" {
-    from     = [for i in range(matrix.senders) : host.node[1 + floor(i * (length(host.node) - 1) / matrix.senders)]]
+    from     = [for i in range(matrix.senders) : host.node[1 + floor(i * (local.hosts - 1) / matrix.senders)]]
     to       = host.node[0]
     size     = "2MB"
     messages = 1

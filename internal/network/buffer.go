@@ -20,15 +20,14 @@ type buffer struct{ free int }
 
 // account is what a switch holds of the packets that came by one lane.
 type account struct {
-	lossless bool
 	shared   int // bytes in the shared buffer
 	overflow int // bytes in the lane's own headroom, which takes what is under way when it is paused
 	// stopped says that the switch has asked for a pause. The port learns that a latency later.
-	stopped bool
+	stopped  bool
+	lossless bool
 	// heldBy is the port with the deepest queue that the lane's packets have lately joined.
 	heldBy *port
 	since  time.Duration // of the pause in force
-	frames []*pauseFrame // spare
 }
 
 func (p *port) threshold() int {
@@ -43,7 +42,7 @@ func (p *port) admit(k *packet, out *port) bool {
 	if k.lane == noticeLane {
 		return true
 	}
-	a, size, b := &p.lanes[k.lane].account, int(k.size), p.feeds
+	a, size, b := &p.lane(k.lane).account, int(k.size), p.feeds
 	if !a.lossless {
 		// A queue may take as much as is still free, so one alone gets half the buffer.
 		if out.lane(k.lane).queued+size > b.free {
@@ -74,7 +73,7 @@ func (p *port) release(k *packet) {
 	if k.lane == noticeLane {
 		return
 	}
-	a := &p.lanes[k.lane].account
+	a := &p.lane(k.lane).account
 	fromHeadroom := min(int(k.size), a.overflow)
 	fromShared := int(k.size) - fromHeadroom
 	a.overflow, a.shared, p.feeds.free = a.overflow-fromHeadroom, a.shared-fromShared, p.feeds.free+fromShared
@@ -92,22 +91,21 @@ type pauseFrame struct {
 }
 
 func (p *port) signal(lane uint8, stop bool) {
-	a := &p.lane(lane).account
 	var f *pauseFrame
-	if last := len(a.frames) - 1; last >= 0 {
-		f, a.frames = a.frames[last], a.frames[:last]
+	if spare := p.net.sparePauses; len(spare) > 0 {
+		f, p.net.sparePauses = spare[len(spare)-1], spare[:len(spare)-1]
 	} else {
-		f = &pauseFrame{port: p, lane: lane}
+		f = new(pauseFrame)
 		f.handler = f
 	}
-	a.stopped, f.stop = stop, stop
+	f.port, f.lane, f.stop, p.lane(lane).stopped = p, lane, stop, stop
 	p.net.calendar.add(&f.event, p.net.now()+p.cable.Latency)
 }
 
 func (f *pauseFrame) fire() {
 	p := f.port
-	a := &p.lanes[f.lane].account
-	a.frames = append(a.frames, f)
+	a := &p.lane(f.lane).account
+	p.net.sparePauses = append(p.net.sparePauses, f)
 	p.countPause(a.heldBy)
 	if f.stop {
 		p.paused |= 1 << f.lane

@@ -30,6 +30,7 @@ type Config struct {
 	BufferSize     int   // shared by a switch's ports
 	PauseThreshold int   // if zero, a share of the free buffer
 	Routing        topology.Routing
+	Polarised      bool // all switches hash alike
 	Control        Control
 
 	ECNMin, ECNMax int

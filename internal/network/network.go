@@ -31,10 +31,11 @@ type Network struct {
 	seed   uint64
 	random *rand.Rand
 
-	calendar calendar
-	ports    []port
-	spare    *packet
-	faults   []siteFault
+	calendar    calendar
+	ports       []port
+	spare       *packet
+	sparePauses []*pauseFrame
+	faults      []siteFault
 
 	measuredFrom time.Duration
 	lastMoved    time.Duration // when a packet last arrived anywhere
@@ -52,6 +53,7 @@ func New(g *topology.Graph, config Config, seed uint64) *Network {
 func (n *Network) Configure(config Config) {
 	g := n.graph
 	n.config, n.routes = config, topology.NewRoutes(g, config.Routing)
+	n.routes.Polarised = config.Polarised
 	buffers := make([]buffer, len(g.Nodes))
 	for id := range g.Ports() {
 		p, cable := &n.ports[id], &g.Cables[id.Cable()]

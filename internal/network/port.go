@@ -11,16 +11,22 @@ import (
 // noticeLane carries congestion notices. It goes before all priorities, and is never paused.
 const noticeLane = Priorities
 
-// port sends on one direction of a cable.
+// port sends on one direction of a cable. In a large network the time goes to cache misses,
+// so what every packet reads comes first, and the lane that most ports use alone lies within it.
 type port struct {
-	event // it is idle and has work
+	net       *Network
+	feeds     *buffer // that of the switch at its far end; nil for a host
+	hasLane   bool
+	firstOf   uint8 // which lane firstLane is
+	firstLane lane
 
-	net        *Network
-	own, feeds *buffer // those of the switches at its two ends; nil for a host
 	// These have a bit for each lane.
 	backlog, paused uint16
-	turn            uint8 // the lane that is served first
+	turn            uint8   // the lane that is served first
+	faulty          bool    // it has an impairment
+	own             *buffer // that of the switch at its near end; nil for a host
 	served          *Flow
+	event           // it is idle and has work
 
 	nanosPerByte float64
 	// busyUntil is in nanoseconds. A small packet takes only a few, so the fractions count.
@@ -29,15 +35,11 @@ type port struct {
 	lastArrival time.Duration
 	queued      int // bytes, in all lanes
 	marking     marking
-	headroom    int
-	faulty      bool // it has an impairment
-
-	// Most ports use one priority, so the first lane lies beside what every packet reads.
-	firstLane lane
-	lanes     [Priorities + 1]*lane
-
-	count       Counts
 	depths      depths
+	count       Counts
+
+	headroom    int
+	lanes       [Priorities + 1]*lane
 	impairment  Impairment
 	impaired    hits
 	pausedSince time.Duration
@@ -46,19 +48,28 @@ type port struct {
 	blame       []blame
 }
 
-// lane is one priority of a port: its queue, and its account with the switch that it feeds.
+// lane is one priority of a port: its account with the switch that it feeds, and its queue.
 type lane struct {
+	account
 	first, last         *packet
 	queued              int
 	firstFlow, lastFlow *Flow // only at a host
-	account
 }
 
 func (p *port) lane(i uint8) *lane {
+	if p.hasLane && i == p.firstOf {
+		return &p.firstLane
+	}
+	return p.otherLane(i)
+}
+
+func (p *port) otherLane(i uint8) *lane {
 	if p.lanes[i] == nil {
 		l := &p.firstLane
-		if p.lanes != [len(p.lanes)]*lane{} {
+		if p.hasLane {
 			l = new(lane)
+		} else {
+			p.hasLane, p.firstOf = true, i
 		}
 		l.lossless, p.lanes[i] = i != noticeLane && p.net.config.IsLossless(i), l
 	}
@@ -105,7 +116,6 @@ func (p *port) resize(l *lane, by int) {
 	p.depths.note(p.net.now()-p.net.measuredFrom, p.queued, p.queued+by)
 	l.queued += by
 	p.queued += by
-	p.count.DeepestQueue = max(p.count.DeepestQueue, int64(p.queued))
 }
 
 // fire sends one packet. The priorities take turns.
@@ -121,7 +131,7 @@ func (p *port) fire() {
 			i = (p.turn + uint8(bits.TrailingZeros8(bits.RotateLeft8(uint8(open), -int(p.turn))))) % Priorities
 			p.turn = (i + 1) % Priorities
 		}
-		l := p.lanes[i]
+		l := p.lane(i)
 		k := l.first
 		if k != nil {
 			l.first, k.behind = k.behind, nil

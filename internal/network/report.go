@@ -54,7 +54,7 @@ func (n *Network) MeasureFrom(at time.Duration) {
 		n.measuredFrom = n.now()
 		for i := range n.ports {
 			p := &n.ports[i]
-			p.count, p.depths, p.blame, p.pausedSince = Counts{DeepestQueue: int64(p.queued)}, depths{}, nil, n.now()
+			p.count, p.depths, p.blame, p.pausedSince = Counts{}, depths{}, nil, n.now()
 		}
 	})}, at)
 }
@@ -95,9 +95,10 @@ func (p *port) report(elapsed time.Duration) PortReport {
 			r.HeldBy = most.port.id
 		}
 	}
-	if r.DeepestQueue > 0 {
+	if p.queued > 0 || p.depths.until > 0 {
 		p.depths.note(elapsed, p.queued, p.queued)
-		r.Depths, r.Interval = slices.Clone(p.depths.deepest), 1<<p.depths.shift
+		r.Depths, r.Interval = append(slices.Clone(p.depths.earlier), int64(p.depths.latest)), 1<<p.depths.shift
+		r.DeepestQueue = slices.Max(r.Depths)
 	}
 	return r
 }
@@ -132,35 +133,36 @@ const mostDepths = 128
 
 // depths is the deepest queue in each interval so far. The intervals double when there are too many.
 type depths struct {
-	deepest []int64
-	// The latest interval's end and depth, which spare most changes a visit to deepest.
-	until  time.Duration
-	latest int
-	shift  uint8 // an interval is 2 to this power, in nanoseconds
+	// The latest interval's end, which is 0 until anything has waited, and its depth.
+	until   time.Duration
+	latest  int
+	shift   uint8 // an interval is 2 to this power, in nanoseconds
+	earlier []int64
 }
 
 // note records that the queue changed at a time.
 func (d *depths) note(at time.Duration, before, after int) {
-	if at >= d.until || after > d.latest {
-		d.record(at, before, after)
-		d.until, d.latest = time.Duration(len(d.deepest))<<d.shift, int(d.deepest[len(d.deepest)-1])
+	if at >= d.until {
+		d.advance(at, before)
 	}
+	d.latest = max(d.latest, after)
 }
 
-func (d *depths) record(at time.Duration, before, after int) {
+// advance moves on to the interval of a time. The queue has had one depth since the last note.
+func (d *depths) advance(at time.Duration, depth int) {
+	all := d.earlier
+	if d.until > 0 {
+		all = append(all, int64(d.latest))
+	}
 	for ; at>>d.shift >= mostDepths; d.shift++ {
-		for i, depth := range d.deepest {
-			d.deepest[i/2] = max(depth, d.deepest[i&^1])
+		for i, deepest := range all {
+			all[i/2] = max(deepest, all[i&^1])
 		}
-		d.deepest = d.deepest[:(len(d.deepest)+1)/2]
+		all = all[:(len(all)+1)/2]
 	}
 	i := int(at >> d.shift)
-	if i < len(d.deepest) {
-		d.deepest[i] = max(d.deepest[i], int64(after))
-		return
+	for len(all) <= i {
+		all = append(all, int64(depth))
 	}
-	for len(d.deepest) < i {
-		d.deepest = append(d.deepest, int64(before))
-	}
-	d.deepest = append(d.deepest, int64(max(before, after)))
+	d.earlier, d.latest, d.until = all[:i], int(all[i]), time.Duration(i+1)<<d.shift
 }

@@ -6,8 +6,10 @@ import (
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-// leastBlock is a cache line.
-const leastBlock = 64
+const (
+	leastBlock  = 64 // a cache line
+	leastGrowth = 32 << 10
+)
 
 // Pool has the blocks that no buffer holds, by the logarithm of their size. The one that
 // came back last goes out first, since it is still in the processor's cache.
@@ -22,12 +24,21 @@ func classOf(size int) int { return bits.Len(uint(max(size, leastBlock) - 1)) }
 
 func (p *Pool) take(size int) *block {
 	class := classOf(size)
-	b := p.spare[class]
-	if b == nil {
-		return &block{bytes: make([]byte, 1<<class)}
+	if p.spare[class] == nil {
+		p.grow(1 << class)
 	}
+	b := p.spare[class]
 	p.spare[class] = b.next
 	return b
+}
+
+func (p *Pool) grow(size int) {
+	blocks := make([]block, max(1, leastGrowth/size))
+	bytes := make([]byte, len(blocks)*size)
+	for i := range blocks {
+		blocks[i].bytes = bytes[i*size:][:size]
+		p.give(&blocks[i])
+	}
 }
 
 func (p *Pool) give(b *block) {

@@ -98,6 +98,10 @@ var Fabric = Table[network.Config]{"fabric", []Setting[network.Config]{
 		Name: "routing", Type: oneOf(topology.Shortest, topology.UpDown), Default: "shortest", Doc: "Which [paths](#paths) a flow may take",
 		Field: func(c *network.Config) *topology.Routing { return &c.Routing },
 	},
+	ofFabric[bool]{
+		Name: "polarised", Type: boolean, Default: "false", Doc: "All switches hash alike, so a flow's choice of [path](#paths) at one tier decides that at the next",
+		Field: func(c *network.Config) *bool { return &c.Polarised },
+	},
 	ofFabric[network.Control]{
 		Name: "congestion_control", Type: oneOf(network.NoControl, network.DCQCN), Default: "none", Doc: "The attributes below are only for `dcqcn`",
 		Field: func(c *network.Config) *network.Control { return &c.Control },

@@ -16,6 +16,9 @@ const (
 
 // Routes finds paths. It works out the distances to a destination when it first needs them.
 type Routes struct {
+	// Polarised has every node use a flow's hash as it is, so that one tier's choice decides the next one's.
+	Polarised bool
+
 	graph     *Graph
 	exits     [][]Port
 	tiers     []int      // nil unless the routing is UpDown
@@ -113,7 +116,6 @@ func (r *Routes) choices(ports []Port, at state, host int) []Port {
 }
 
 // Path is the one that a flow's hash picks between two hosts, or nil if there is none.
-// Each node mixes the hash afresh, so that one tier's choice does not decide the next one's.
 func (r *Routes) Path(from, to int, hash uint64) (path []Port) {
 	if !r.Reaches(from, to) {
 		return nil
@@ -121,7 +123,11 @@ func (r *Routes) Path(from, to int, hash uint64) (path []Port) {
 	var room [16]Port
 	for at := stateAt(from); at.node() != to; {
 		choices := r.choices(room[:0], at, to)
-		p := choices[Mix(hash, uint64(at.node()))%uint64(len(choices))]
+		pick := hash
+		if !r.Polarised {
+			pick = Mix(hash, uint64(at.node()))
+		}
+		p := choices[pick%uint64(len(choices))]
 		path = append(path, p)
 		at, _ = r.cross(at, p)
 	}

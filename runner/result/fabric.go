@@ -42,6 +42,7 @@ type FabricSettings struct {
 	BufferSize         int     `json:"buffer_size,omitempty"`
 	PauseThreshold     int     `json:"pause_threshold,omitempty"`
 	Routing            string  `json:"routing"`
+	Polarised          bool    `json:"polarised,omitempty"`
 	CongestionControl  string  `json:"congestion_control"`
 	ECNMin             int     `json:"ecn_min,omitempty"`
 	ECNMax             int     `json:"ecn_max,omitempty"`

@@ -38,8 +38,9 @@ type Fabric struct {
 	network *network.Network // nil unless it is wired
 	socket
 
-	blocks    ondemand.Pool
-	constants map[constant][]byte
+	deregistered uint32 // regions so far
+	blocks       ondemand.Pool
+	constants    map[constant][]byte
 }
 
 // New returns a fabric with no devices, at time zero. It panics if a duration

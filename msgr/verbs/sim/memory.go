@@ -72,6 +72,7 @@ func (d *Device) Deregister(handle *verbs.Region) error {
 	bytes, mapped := r.bytes, r.mapped
 	*r, handle.Bytes = region{}, nil
 	d.open--
+	d.fabric.deregistered++
 	if !mapped {
 		return nil
 	}

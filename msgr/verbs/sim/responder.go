@@ -13,6 +13,7 @@ type responder struct {
 	// packets are dropped in silence meanwhile.
 	refused   bool
 	filling   bool // receive has been taken from the queue and is not complete
+	onDemand  bool // its buffer is
 	receive   verbs.RecvRequest
 	lastReply time.Duration
 }
@@ -91,11 +92,14 @@ func (q *queuePair) execute(b burst, w *sendWork) (int, verbs.Status) {
 		return 0, verbs.RemoteInvalidRequest
 	}
 	if !w.isWrite() {
-		if !q.filling {
-			if !q.takeReceive() {
-				return 0, verbs.Success
+		if !q.filling && !q.takeReceive() {
+			return 0, verbs.Success
+		}
+		// Nobody can look into a buffer on demand before it is complete, so it needs no memory until then.
+		if q.onDemand && w.length <= q.receive.Buffer.Length {
+			if start = 0; !last {
+				return b.packets, verbs.Success
 			}
-			q.device.landing(q.receive.Buffer, int(min(w.length, q.receive.Buffer.Length))) // so that it need not grow packet by packet
 		}
 		buffer, status := q.receiveBuffer(end)
 		switch status {
@@ -152,6 +156,8 @@ func (q *queuePair) takeReceive() bool {
 		return false
 	}
 	q.receive, q.filling = *q.rq.posted.pop(), true
+	r, _ := q.device.regionOf(q.receive.Buffer.Addr, 0)
+	q.onDemand = r != nil && r.buffers != nil
 	return true
 }
 

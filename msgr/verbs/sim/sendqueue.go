@@ -35,6 +35,7 @@ type sendWork struct {
 	length        uint32
 	fetchesBefore uint32
 	slot          int32
+	readableIn    uint32 // the era in which its payload was last found readable
 	imm           verbs.Immediate
 	pieces        uint8
 	op            verbs.Opcode
@@ -179,12 +180,18 @@ func (q *queuePair) checkSend(r *verbs.SendRequest) (length int64, err error) {
 }
 
 // readable reports whether the keys and bounds of a request's payload are right.
+// Once they are, only a deregistration can change that.
 func (q *queuePair) readable(w *sendWork) bool {
+	era := q.device.fabric.deregistered + 1
+	if w.readableIn == era {
+		return true
+	}
 	for _, piece := range q.sq.gatherList(w) {
 		if _, ok := q.device.local(piece); !ok {
 			return false
 		}
 	}
+	w.readableIn = era
 	return true
 }
 
