@@ -247,7 +247,8 @@ func TestDepthsKeepTheDeepestOfEachInterval(t *testing.T) {
 	d.note(5, 0, 700)
 	d.note(6, 700, 100)
 	d.note(8*mostDepths-1, 100, 0)
-	if len(d.deepest) != mostDepths || d.shift != 3 || d.deepest[0] != 700 || slices.Max(d.deepest[1:]) != 100 || slices.Min(d.deepest) != 100 {
+	all := append(slices.Clone(d.earlier), int64(d.latest))
+	if len(all) != mostDepths || d.shift != 3 || all[0] != 700 || slices.Max(all[1:]) != 100 || slices.Min(all) != 100 {
 		t.Errorf("got %+v", d)
 	}
 }

@@ -26,7 +26,8 @@ type Report struct {
 	From, Elapsed time.Duration
 	Ports         []PortReport
 	// Path gives the path of a flow. It is nil in a report from real interfaces, which has only their Bytes.
-	Path func(Key) []topology.Port
+	Path   func(Key) []topology.Port
+	Routes *topology.Routes // likewise
 }
 
 // PortReport is one port's part.
@@ -68,7 +69,7 @@ func (n *Network) Report() *Report {
 	for i := range n.ports {
 		end = max(end, n.ports[i].idleAt(), n.ports[i].pausedSince)
 	}
-	r := &Report{From: n.measuredFrom, Elapsed: end - n.measuredFrom, Ports: make([]PortReport, len(n.ports)), Path: n.Path}
+	r := &Report{From: n.measuredFrom, Elapsed: end - n.measuredFrom, Ports: make([]PortReport, len(n.ports)), Path: n.Path, Routes: n.routes}
 	for i := range n.ports {
 		r.Ports[i] = n.ports[i].report(r.Elapsed)
 	}

@@ -19,7 +19,7 @@ var csvTrafficFigures = strings.Fields(`messages_sent messages_delivered bytes_d
 var csvVerbsFigures = strings.Fields(`queue_pairs sends_posted sends_completed receives_posted receives_completed bytes_sent bytes_received
 	throughput_bps latency_ns.p50 latency_ns.p99 latency_ns.p999 latency_ns.max fewest_receives empty_polls wakeups`)
 
-// CSV writes a row for each traffic and each program of each run. Medians have no
+// CSV writes a row for each traffic, program and cable of each run. Medians have no
 // row, so that a spreadsheet counts nothing twice.
 func CSV(w io.Writer, r *result.Result) error {
 	ofTraffic, ofPrograms := csvTrafficExtras(r), csvProgramFigures(r)
@@ -30,7 +30,9 @@ func CSV(w io.Writer, r *result.Result) error {
 	for _, path := range ofPrograms {
 		columns = append(columns, strings.Join(path, "."))
 	}
-	return writeRuns(w, r, columns, func(f *result.Figures) [][]string { return csvFigures(f, ofTraffic, ofPrograms) })
+	return writeRuns(w, r, slices.Concat(columns, csvFabricColumns(r)), func(f *result.Figures) [][]string {
+		return append(csvFigures(f, ofTraffic, ofPrograms), csvFabricRows(f, len(columns))...)
+	})
 }
 
 // writeRuns writes the rows of every run, each after the columns that say which run it is.

@@ -119,3 +119,23 @@ func TestTheTopologyIsDrawnWithNamesAsText(t *testing.T) {
 		t.Error("a switch's name became markup")
 	}
 }
+
+func TestMarkdownAndCSVHaveTheFabric(t *testing.T) {
+	forward := result.Load{Bytes: 900, Utilisation: new(0.5), DeepestQueueBytes: new(int64(64))}
+	link := &result.Link{From: "=a", To: "b", Load: forward, Forward: forward, Reverse: result.Load{PausedShare: new(0.25)}}
+	fabric := &result.Fabric{PauseFrames: new(int64(7)), ECNMarks: new(int64(8)), Drops: new(int64(9)), Links: map[string]*result.Link{"up[0]": link}}
+	r := &result.Result{Cases: []result.Case{{Name: "s", Run: result.Run{Figures: result.Figures{Fabric: fabric}}}}}
+	var out strings.Builder
+	if Markdown(&out, r) != nil || CSV(&out, r) != nil {
+		t.Fatal("a report cannot be written")
+	}
+	for _, want := range []string{
+		"| s | 7 | 8 | 9 | 50% at =a → b | 64B at =a → b | 25% at b → =a |\n",
+		",fabric.pause_frames,fabric.ecn_marks,fabric.cnps,fabric.drops,link,link.from,link.to,link.bytes,link.utilisation,",
+		",7,8,,9,,,,,,,,,\n", ",up[0],'=a,b,900,0.5,64,,,\n",
+	} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%q is not in:\n%s", want, &out)
+		}
+	}
+}

@@ -123,6 +123,7 @@ func Markdown(w io.Writer, r *result.Result) error {
 		}
 	}
 	m.table(append([]string{"Case"}, verbsHeadings()...), cells)
+	m.table(fabricHeadings, fabricRows(r))
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		if c.Status == result.Fail && c.Failure != nil {

@@ -1,6 +1,9 @@
 package topology
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Routing is a rule for which paths a packet may take.
 type Routing string
@@ -121,6 +124,7 @@ func (r *Routes) Path(from, to int, hash uint64) (path []Port) {
 		return nil
 	}
 	var room [16]Port
+	path = make([]Port, 0, 1+r.distancesTo(r.gateway(to))[stateAt(from)])
 	for at := stateAt(from); at.node() != to; {
 		choices := r.choices(room[:0], at, to)
 		pick := hash
@@ -132,6 +136,28 @@ func (r *Routes) Path(from, to int, hash uint64) (path []Port) {
 		at, _ = r.cross(at, p)
 	}
 	return path
+}
+
+// Parallels lists the ports that an equally good path has at a place in this one, and that
+// share a switch with the port there. That port is among them.
+func (r *Routes) Parallels(path []Port, at int) []Port {
+	back := reversed(path)
+	return append(r.choicesOn(path, at), reversed(r.choicesOn(back, len(back)-1-at))...)
+}
+
+func (r *Routes) choicesOn(path []Port, at int) []Port {
+	s := stateAt(r.graph.Near(path[0]))
+	for _, p := range path[:at] {
+		s, _ = r.cross(s, p)
+	}
+	return r.choices(nil, s, r.graph.Far(path[len(path)-1]))
+}
+
+func reversed(ports []Port) (back []Port) {
+	for _, p := range slices.Backward(ports) {
+		back = append(back, p.Reverse())
+	}
+	return back
 }
 
 // Mix adds a value to a hash, with the finaliser of SplitMix64.

@@ -88,7 +88,7 @@ func (t *Trial) Run(ctx context.Context) result.Run {
 	regardless := context.WithoutCancel(ctx)
 	if err == nil {
 		err = t.Watch(ctx)
-		err = errors.Join(err, t.Gather(regardless))
+		err = errors.Join(err, t.gather(regardless, t.isOverOnceReported()))
 		if t.hooks.CollectIn != nil {
 			t.programs.collect(ctx, t.hooks.CollectIn)
 		}
@@ -125,12 +125,23 @@ func (t *Trial) Watch(ctx context.Context) error {
 }
 
 // Gather freezes every host, and only then takes the ledgers.
-func (t *Trial) Gather(ctx context.Context) error {
+func (t *Trial) Gather(ctx context.Context) error { return t.gather(ctx, false) }
+
+// isOverOnceReported reports whether a host can be released while others have yet to report,
+// so that a large simulation never holds all its connections and all its reports at once.
+func (t *Trial) isOverOnceReported() bool {
+	return t.run.Plan.Lab.Kind == plan.LabSim && len(t.run.Faults) == 0 && t.trace == nil
+}
+
+func (t *Trial) gather(ctx context.Context, release bool) error {
 	stopErr := t.each(ctx, stopping, func(ctx context.Context, i int) error { return t.hosts[i].Stop(ctx) })
 	return errors.Join(stopErr, t.readFabric(ctx), t.programs.end(ctx), t.each(ctx, reporting, func(ctx context.Context, i int) error {
 		report, err := t.hosts[i].Report(ctx)
 		if err == nil {
 			t.run.Reports[i] = &report
+		}
+		if err == nil && release {
+			err = t.hosts[i].Release(ctx)
 		}
 		return err
 	}), t.programs.awaitStragglers(ctx))

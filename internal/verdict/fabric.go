@@ -46,12 +46,12 @@ type users struct {
 }
 
 // holds has a sentence for each traffic that pauses hold up for the sake of others: another
-// traffic, or its own flows to somewhere else.
+// traffic, or its own flows to somewhere else. Any other gets one if it shares a full link with them.
 func holds(r *evidence.Run) (warnings []string) {
-	if !r.Modelled() || !r.Finished {
+	if !r.Modelled() || !r.Finished || r.FirstLoss() != nil {
 		return nil
 	}
-	ports := portsOf(r)
+	ports, full := portsOf(r), findCrowds(r)
 	var used map[topology.Port]*users
 	for index, flows := range r.Flows {
 		var worst diagnose.Hold
@@ -70,6 +70,8 @@ func holds(r *evidence.Run) (warnings []string) {
 		}
 		if worst.Share > 0 {
 			warnings = append(warnings, ports.Sentence(r.Case.Traffic[index].Name, worst, len(used[worst.Root].hosts)))
+		} else if crowd, found := full.worst(r, index); found {
+			warnings = append(warnings, ports.CrowdSentence(r.Case.Traffic[index].Name, crowd))
 		}
 	}
 	return warnings

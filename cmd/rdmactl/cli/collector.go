@@ -7,20 +7,20 @@ import (
 	"runtime/metrics"
 )
 
-// Go lets garbage grow as large as what is live, which would double the largest simulations.
-// It may take this much instead, or leastGarbagePercent of what is live if that is more.
-const (
-	mostGarbage         = 768 << 20
-	leastGarbagePercent = 25
-)
-
-// boundGarbage paces the next collection, and has itself called after that. GOGC overrides it.
+// boundGarbage keeps the process to a little more than the most that has been live. By itself Go
+// lets garbage grow as large as that, which would double the largest simulations.
 func boundGarbage() {
-	if os.Getenv("GOGC") != "" {
-		return
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		limitMemory(0)
 	}
+}
+
+// limitMemory has itself called again after the next collection.
+func limitMemory(mostLive int64) {
+	const leastRoom = 1 << 30
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(leastGarbagePercent, int(100*mostGarbage/max(mostGarbage, live[0].Value.Uint64()))))
-	runtime.AddCleanup(new(*byte), func(struct{}) { boundGarbage() }, struct{}{})
+	mostLive = max(mostLive, int64(live[0].Value.Uint64()))
+	debug.SetMemoryLimit(mostLive + max(leastRoom, mostLive/3))
+	runtime.AddCleanup(new(*byte), limitMemory, mostLive)
 }
