@@ -61,14 +61,21 @@ func (f *Flow) Percentiles() *Percentiles {
 	if f.histogram != nil {
 		return f.histogram.Percentiles()
 	}
-	if len(f.kept) == 0 {
+	return percentilesOf(f.kept, flowBits)
+}
+
+// The bits of a value that a histogram of FlowDigits or of TrafficDigits keeps.
+const flowBits, trafficBits = 8, 11
+
+// percentilesOf sorts the latencies, and rounds as a histogram would.
+func percentilesOf(kept []time.Duration, keptBits int) *Percentiles {
+	if len(kept) == 0 {
 		return nil
 	}
-	slices.Sort(f.kept)
-	longest := int64(f.kept[len(f.kept)-1])
+	slices.Sort(kept)
+	longest := int64(kept[len(kept)-1])
 	at := func(percentile float64) int64 {
-		const keptBits = 8 // of a value, in a histogram of FlowDigits
-		value := int64(min(f.kept[rank(percentile, len(f.kept))-1], longestLatency))
+		value := int64(min(kept[rank(percentile, len(kept))-1], longestLatency))
 		return min(value|(1<<max(0, bits.Len64(uint64(value))-keptBits)-1), longest)
 	}
 	return &Percentiles{P50: at(50), P99: at(99), P999: at(99.9), Max: longest}

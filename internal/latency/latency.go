@@ -2,6 +2,7 @@
 package latency
 
 import (
+	"slices"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -69,6 +70,14 @@ func (r *Recorder) Export() (Histogram, error) {
 // Merge is the percentiles of all the histograms together, or nil if they
 // are empty.
 func Merge(parts []Histogram) (*Percentiles, error) {
+	// A few are sorted sooner than a histogram is made.
+	if len(parts) <= 2 && !slices.ContainsFunc(parts, func(h Histogram) bool { return len(h.Encoded) > 0 }) {
+		var all []time.Duration
+		for _, part := range parts {
+			all = append(all, part.Few...)
+		}
+		return percentilesOf(all, trafficBits), nil
+	}
 	merged := NewRecorder(TrafficDigits)
 	for _, part := range parts {
 		for _, latency := range part.Few {

@@ -84,6 +84,9 @@ type End struct {
 // SetAssertions gives a case the function behind its Check.
 func SetAssertions(c *Case, check func(figures []byte) []string) { c.check = check }
 
+// HasAssertions reports whether Check has anything to evaluate.
+func HasAssertions(c *Case) bool { return c.check != nil }
+
 // Check evaluates the case's assertions against its figures: the JSON of one
 // case of a result. It returns a message for each assertion that fails, with
 // its place, its condition and the values that it read.

@@ -180,6 +180,9 @@ func timeout(r *evidence.Run) *result.Failure {
 }
 
 func failedAssertions(r *evidence.Run, figures *result.Figures) *result.Failure {
+	if !plan.HasAssertions(r.Case) {
+		return nil
+	}
 	data, err := json.Marshal(figures)
 	if err != nil {
 		return Failuref(msgr.CauseAssertion, "The figures cannot be read: %v.", err)
