@@ -40,8 +40,10 @@ func (d *doctor) report(q *inquest, verdicts []blame.Verdict) {
 			if d.cabling.declared() {
 				evidence = " No other pair shows it, so any part of their path may be the cause."
 			}
-		case suspects.whole:
+		case suspects.whole && len(v.Explains) == len(q.sightings):
 			where, evidence = "between any two of these hosts", ""
+		case suspects.whole && len(v.Suspects) == 1:
+			where = "between many of these hosts, with no one part in common"
 		default:
 			where, hosts = "through "+d.describe(suspects), d.hostsOf(suspects.nics)
 		}

@@ -111,7 +111,7 @@ func TestNamesWhatIsPlanted(t *testing.T) {
 		}
 	}
 	c := examine(t, loadTwoTiers(t, small...), Options{}, "slow[part=nic]", "lossy[part=uplink]")
-	if got := found(c); !strings.HasPrefix(got, "packet_loss: uplink[3]") {
+	if got := found(c); got != "packet_loss: uplink[3]; low_bandwidth: node[3] access[3]" {
 		t.Errorf("two faults: found %q", got)
 	}
 }
@@ -223,6 +223,18 @@ func TestWhatDoesNotPersistIsNotReported(t *testing.T) {
 	}
 	if d.hold(q); found(&d.Checkup) != "unreachable: h4" {
 		t.Errorf("found %q", found(&d.Checkup))
+	}
+}
+
+func TestAHostThatOnlyReceivesSlowlyIsNamedAmongThree(t *testing.T) {
+	d, q := openDoctor(3, verbs.Info{}), &inquest{symptom: unreachable}
+	for _, ends := range []pair{{0, 1}, {0, 2}, {1, 2}} {
+		for from := range 2 {
+			q.sightings = append(q.sightings, &sighting{Probe: &Probe{course: &course{ends: ends}}, from: from, bad: ends[1-from] == 1})
+		}
+	}
+	if d.hold(q); len(d.Findings) != 1 || !slices.Equal(d.Findings[0].Hosts, []string{"h1"}) {
+		t.Errorf("found %+v", d.Findings)
 	}
 }
 
