@@ -67,24 +67,31 @@ func TestRoundsShareNothingAndCrossEveryCable(t *testing.T) {
 			s, all := scheduleOf(t, loadTwoTiers(t, shape...), traced)
 			crossed := make(coverage, s.Ports())
 			for _, round := range all {
-				hosts, cables := map[int]bool{}, map[int]pair{}
+				wantNothingShared(t, s, round)
 				for _, c := range round {
 					crossed.add(&c)
-					hosts[s.nics[c.ends[0]].Host], hosts[s.nics[c.ends[1]].Host] = true, true
-					for _, h := range slices.Concat(c.ways[0].hops, c.ways[1].hops) {
-						if user, taken := cables[h.port.Cable()]; taken && user != c.ends {
-							t.Fatalf("%v: %v and %v may share a cable", shape, user, c.ends)
-						}
-						cables[h.port.Cable()] = c.ends
-					}
-				}
-				if len(hosts) != 2*len(round) {
-					t.Fatalf("%v: a host is in two probes of the round %v", shape, round)
 				}
 			}
 			if least := slices.Min(crossed); least < knownCrossings || !traced && least < likelyCrossings {
 				t.Errorf("%v, traced %v: a port is crossed %g times", shape, traced, least)
 			}
 		}
+	}
+}
+
+func wantNothingShared(t *testing.T, s *scheduler, round []course) {
+	t.Helper()
+	hosts, cables := map[int]bool{}, map[int]pair{}
+	for _, c := range round {
+		hosts[s.nics[c.ends[0]].Host], hosts[s.nics[c.ends[1]].Host] = true, true
+		for _, h := range slices.Concat(c.ways[0].hops, c.ways[1].hops) {
+			if user, taken := cables[h.port.Cable()]; taken && user != c.ends {
+				t.Fatalf("%v and %v may share a cable", user, c.ends)
+			}
+			cables[h.port.Cable()] = c.ends
+		}
+	}
+	if len(hosts) != 2*len(round) {
+		t.Fatalf("a host is in two probes of the round %v", round)
 	}
 }

@@ -32,7 +32,7 @@ func headline(c *doctor.Checkup, f *health.Finding) string {
 	if f.Warning {
 		level = "Warning"
 	}
-	if len(places) == 0 || len(f.Hosts) > 1 {
+	if len(places) < len(f.Hosts) {
 		places = f.Hosts
 	}
 	line := fmt.Sprintf("%s at %s (%s)", level, list(places), f.Kind)

@@ -25,7 +25,7 @@ type doctorFlags struct {
 func newDoctor() *cobra.Command {
 	var f doctorFlags
 	cmd := &cobra.Command{Use: "doctor [flags] [PATH...]", Short: "Check a lab's hosts, probe its fabric, and name what is at fault", RunE: f.run}
-	f.specFlags.register(cmd)
+	f.register(cmd)
 	f.offer(cmd, "print the checkup as JSON", []*output[doctor.Checkup]{
 		{flag: "html", usage: "a report with the fabric drawn", write: report.CheckupHTML},
 		{flag: "junit-xml", usage: "a JUnit report", write: report.CheckupJUnit},

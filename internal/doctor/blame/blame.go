@@ -57,7 +57,8 @@ func Explain(observations []Observation) []Verdict {
 	var best *inquiry
 	for _, leastShare := range []float64{0, 0.6, 1} {
 		q := &inquiry{observations: observations, visits: visits, settled: make([]bool, len(observations))}
-		for q.accuse(leastShare) || q.accuse(0) {
+		for found := true; found; {
+			found = q.accuse(leastShare) || q.accuse(0)
 		}
 		if best == nil || q.score > best.score {
 			best = q
