@@ -14,6 +14,7 @@ import (
 // report adds a finding for each verdict, and one for each pair that no part explains.
 func (d *doctor) report(q *inquest, verdicts []blame.Verdict) {
 	told := map[pair]bool{}
+	var blamed []blame.Part
 	for _, v := range verdicts {
 		var nics []int
 		worst := q.sightings[v.Explains[0]]
@@ -25,7 +26,7 @@ func (d *doctor) report(q *inquest, verdicts []blame.Verdict) {
 		}
 		slices.Sort(nics)
 		nics = slices.Compact(nics)
-		affected, suspects := d.hostsOf(nics), d.cabling.sort(v.Suspects)
+		affected, suspects := d.hostsOf(nics), d.cabling.sort(d.likeliest(v.Suspects))
 		evidence := fmt.Sprintf(" It shows in %d of the %d measurements that may have crossed there.", len(v.Explains), v.Crossed)
 
 		var where string
@@ -51,7 +52,17 @@ func (d *doctor) report(q *inquest, verdicts []blame.Verdict) {
 		f.Message = fmt.Sprintf("%s %s.%s %s", q.says, where, evidence, q.detail(worst.Probe))
 		f.Fix, f.Suspects = d.byLinkLayer(affected, q.Fix, cmp.Or(q.onInfiniBand, q.Fix)), d.cabling.names(suspects)
 		d.add(f, hosts...)
+		blamed = append(blamed, v.Suspects...)
 	}
+	d.blamed = append(d.blamed, blamed...)
+}
+
+// likeliest keeps the suspects that another symptom points at too, if there are any.
+func (d *doctor) likeliest(suspects []blame.Part) []blame.Part {
+	if again := slices.DeleteFunc(slices.Clone(suspects), func(p blame.Part) bool { return !slices.Contains(d.blamed, p) }); len(again) > 0 {
+		return again
+	}
+	return suspects
 }
 
 func partsOf(route []blame.Crossing) (parts []blame.Part) {

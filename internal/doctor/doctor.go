@@ -16,6 +16,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/rdmactl/rdmactl/internal/doctor/blame"
 	"github.com/rdmactl/rdmactl/internal/draft"
 	"github.com/rdmactl/rdmactl/internal/health"
 	"github.com/rdmactl/rdmactl/internal/lab"
@@ -46,6 +47,7 @@ type doctor struct {
 	fit     []bool     // by NIC: it can be probed
 	cabling *cabling
 	regime  regime
+	blamed  []blame.Part // by the findings so far
 }
 
 // Examine checks each of a plan's hosts, and then probes the NICs that are fit for it.
