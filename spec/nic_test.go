@@ -23,6 +23,7 @@ func TestANICRefusesWhatTheRealOneWould(t *testing.T) {
 		{"e810", `pattern = "raw_atomic"`, "its e810 has none"},
 		{"e810", `pattern = "raw_compare_swap"`, "its e810 has none"},
 		{"e810", `pattern = "raw_send"; qp { transport = "uc" }`, "its e810 has no UC"},
+		{"ideal", `pattern = "raw_write_lat"; qp { relaxed_ordering = true }`, "must land in order"},
 		{"erdma", "qp { srq_depth = 64 }", "no shared receive queues"},
 		{"ideal", "qp {; send_depth = 40000; max_sge = 32; }", ""},
 		{"connectx9", "", `"connectx5"`},

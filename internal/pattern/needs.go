@@ -13,10 +13,11 @@ type Needs uint8
 
 // The parts.
 const (
-	Connection Needs = 1 << iota // a queue pair for each peer
-	Messenger                    // flow control and segmentation
-	Receives                     // posted at the far end
-	Payload                      // in a request
+	Connection  Needs = 1 << iota // a queue pair for each peer
+	Messenger                     // flow control and segmentation
+	Receives                      // posted at the far end
+	Payload                       // in a request
+	Completions                   // as the only sign that data has come
 )
 
 // Lacks says why a pattern has no use for a setting, or "" if it has one.
@@ -30,6 +31,8 @@ func Lacks(name Name, needs Needs) (why string) {
 		return fmt.Sprintf("%s uses no receives", name)
 	case needs&Payload != 0 && t.FetchesOnly:
 		return fmt.Sprintf("%s sends no payload", name)
+	case needs&Completions != 0 && t.Watches:
+		return fmt.Sprintf("%s watches memory, so its bytes must land in order", name)
 	}
 	return ""
 }

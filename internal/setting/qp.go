@@ -107,7 +107,7 @@ var QP = Table[msgr.Settings]{"qp", []Setting[msgr.Settings]{
 	ofEnd[bool]{
 		Name: "relaxed_ordering", Type: boolean, Default: "true", Doc: "Lets a NIC write to this end's memory [in any order](nics.md#relaxed-ordering)",
 		Field: func(s *msgr.Settings) *bool { return &s.QP.RelaxedOrdering },
-		Agree: OnHost, Shown: always[msgr.Settings],
+		Needs: pattern.Completions, Agree: OnHost, Shown: always[msgr.Settings],
 	},
 	ofEnd[msgr.Manager]{
 		Name: "connect", Type: oneOf(msgr.ConnectController, msgr.ConnectTCP, msgr.ConnectRDMACM), Default: "controller",

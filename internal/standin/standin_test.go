@@ -44,23 +44,25 @@ func TestPatternsUnderTheSanitizers(t *testing.T) {
 	}
 	runtime := must(exec.CommandContext(t.Context(), "cc", "-print-file-name=libasan.so").Output())
 	l.env = []string{"STANDIN_PRELOAD=" + strings.TrimSpace(string(runtime)), "ASAN_OPTIONS=detect_leaks=0"}
-	l.apply(pair(`matrix { pattern = ["raw_write", "raw_read", "raw_send", "raw_atomic", "datagram"] }`,
-		"pattern = matrix.pattern;size = 8;verify = true")).is(passed, "5 passed")
+	l.apply(pair(`matrix { pattern = ["raw_write", "raw_read", "raw_send", "raw_atomic", "raw_compare_swap", "datagram"] }`,
+		"pattern = matrix.pattern;size = 8;verify = true")).is(passed, "6 passed")
 	l.apply(pair("", `size = 256;segmentation {;size = "1KiB";transfer = "write_imm";};qp {;srq_depth = 64;inline = 512;};polling { mode = "event" }`)).is(passed)
 }
 
 func TestRelaxedOrdering(t *testing.T) {
+	const writes = `pattern = "raw_write";verify = true;size = 64;`
 	for _, c := range []struct {
-		name, setting, want string
+		name, traffic, want string
 		nic                 NIC
 	}{
-		{"is the default", "", "region relaxed", mlx5},
-		{"can be turned off", "qp { relaxed_ordering = false }", "region strict", mlx5},
-		{"is done without if it is refused", "", "region strict", NIC{Driver: "mlx5", RefusesRelaxedOrdering: true}},
+		{"is the default", writes, "region relaxed", mlx5},
+		{"can be turned off", writes + "qp { relaxed_ordering = false }", "region strict", mlx5},
+		{"is off where memory is watched", `pattern = "raw_write_lat"`, "region strict", mlx5},
+		{"is done without if it is refused", writes, "region strict", NIC{Driver: "mlx5", RefusesRelaxedOrdering: true}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := twoOf(t, c.nic)
-			l.apply(pair("", `pattern = "raw_write";verify = true;size = 64;`+c.setting)).is(passed)
+			l.apply(pair("", c.traffic)).is(passed)
 			if got := slices.Compact(l.Calls()); !slices.Equal(got, []string{c.want}) {
 				t.Errorf("got %q, want only %q", got, c.want)
 			}
@@ -209,5 +211,6 @@ func TestWhatADeviceLacks(t *testing.T) {
 		l := twoOf(t, NIC{Driver: "irdma"})
 		l.apply(pair("", `pattern = "raw_atomic"`)).is(errored, "needs atomics, and irdma_0 has none")
 		l.apply(pair("", small+"qp { srq_depth = 64 }")).is(errored, "irdma_0 has no shared receive queues")
+		l.apply(pair("", `pattern = "raw_write";qp { transport = "uc" }`)).is(errored, "its driver has no UC")
 	})
 }

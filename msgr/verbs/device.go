@@ -52,7 +52,7 @@ const (
 )
 
 // RelaxedOrdering lets a NIC write to a region in any order, if it can. What arrives there
-// is still whole once a completion says so.
+// is still whole once a completion says so. A Polled region has none to wait for, and is never relaxed.
 const RelaxedOrdering Access = 32
 
 // What may be asked of a region beside its rights.

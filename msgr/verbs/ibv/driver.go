@@ -54,7 +54,9 @@ func (d *device) explainRefusal(asked abi.QPInitAttr, refusal error) error {
 		return err == nil && ibvDestroyQP.Do(handle) == nil
 	}
 	depth, inline := int(asked.Cap.MaxSendWR), int(asked.Cap.MaxInline)
-	if !takes(1, 0) {
+	if asked.Type == abi.QPTypeUC && nic.Named(d.info.Driver).Model.NoUC {
+		return fmt.Errorf("its driver has no UC: %w", refusal)
+	} else if !takes(1, 0) {
 		return refusal
 	}
 	if most := sort.Search(inline, func(n int) bool { return !takes(1, n+1) }); most < inline {

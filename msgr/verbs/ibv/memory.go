@@ -44,7 +44,7 @@ func (d *device) Register(size int, access verbs.Access) (*verbs.Region, error) 
 		flags |= abi.AccessRemoteAtomic
 	}
 	address := native.Address(&memory[0])
-	mr, err := d.pin(address, uintptr(size), flags, access&verbs.RelaxedOrdering != 0)
+	mr, err := d.pin(address, uintptr(size), flags, access&(verbs.RelaxedOrdering|verbs.Polled) == verbs.RelaxedOrdering)
 	if err != nil {
 		err = fmt.Errorf("register %s on %s: %w", byteCount(uint64(size)), d.info.Name, blameMemlock(err))
 		return nil, errors.Join(err, unmapArray(&memory))
