@@ -8,7 +8,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/layout"
 )
 
-// Doubts warns of each traffic whose rates the edge of the warm-up may have lowered by more than a tenth.
+// Doubts warns of each traffic of mixed sizes whose rates the edge of the warm-up may have lowered by more than a tenth.
 func Doubts(r *evidence.Run) (warnings []string) {
 	doubtful := func(f layout.Flow) bool {
 		if r.Reports[f.From.Host] == nil || r.Reports[f.To.Host] == nil {
@@ -18,8 +18,8 @@ func Doubts(r *evidence.Run) (warnings []string) {
 		w := newWindow(r, f)
 		// The clock may start a whole message early, which matters if that one is far larger than those measured.
 		sizes := r.Part(f.From).Sizes
-		outweighed := w.all != w.measured && len(sizes) > 1 && w.measured.bytes < 10*int64(sizes.Largest())
-		return w.measured.messages > 0 && (outweighed || w.proven() > seen+seen/10)
+		outweighed := w.all != w.measured && w.measured.bytes < 10*int64(sizes.Largest())
+		return len(sizes) > 1 && w.measured.messages > 0 && (outweighed || w.proven() > seen+seen/10)
 	}
 	for index, flows := range r.Flows {
 		if slices.ContainsFunc(flows, doubtful) {
