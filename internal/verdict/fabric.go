@@ -58,7 +58,8 @@ func holds(r *evidence.Run) (warnings []string) {
 		for _, f := range flows {
 			path := dataPath(r, f)
 			h, held := ports.Held(path)
-			if !held || h.Share <= worst.Share {
+			// Pauses that only pass on a full link of the flow's own path say less than who shares that link.
+			if !held || h.Share <= worst.Share || full[h.Root] != nil && slices.Contains(path, h.Root) {
 				continue
 			}
 			if used == nil {
