@@ -36,6 +36,7 @@ type recorder struct {
 	nextSave time.Time
 	kept     store.Store
 	number   int // in kept; 0 until there is one
+	release  func()
 }
 
 func (f *applyFlags) newRecorder(cmd *cobra.Command, simulated bool) *recorder {
@@ -136,13 +137,16 @@ func (s *recorder) filesDir() (string, error) {
 	if s.number == 0 {
 		return "", fmt.Errorf("this run is not kept; set %s to a directory that can be written", store.EnvDir)
 	}
-	return filepath.Join(filepath.Dir(s.kept.Path(s.number)), "files"), nil
+	return filepath.Join(s.kept.Dir(s.number), "files"), nil
 }
 
 func (s *recorder) keep(r *result.Result) error {
 	if s.number == 0 {
 		number, err := s.kept.Add()
 		if err != nil {
+			return err
+		}
+		if s.release, err = s.kept.Hold(number); err != nil {
 			return err
 		}
 		s.number = number
@@ -153,6 +157,9 @@ func (s *recorder) keep(r *result.Result) error {
 // finish saves before it prints, since a reader may keep it waiting.
 func (s *recorder) finish(r *result.Result) error {
 	keepErr := s.keep(r)
+	if s.release != nil {
+		s.release()
+	}
 	s.clearProgress()
 	var errs []error
 	for _, o := range s.outputs {
