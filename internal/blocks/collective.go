@@ -55,9 +55,9 @@ func (t *trafficReader) takesPairwise(attr *hcleval.Attribute) bool {
 	return t.TakesEffect(attr, pattern.CollectiveOf(t.workload.Pattern) == nil, "a collective decides who sends to whom, and each of its hosts both sends and receives")
 }
 
-// readEndProfile gives the profile of the senders or of the receivers, or nil.
-func (t *trafficReader) readEndProfile(of setting.Attribute[pattern.Workload, *hcleval.Block]) *hcleval.Block {
-	if profile := of.GetWith(t.Scope, t.parent.loader.profileReference); t.takesPairwise(profile.Attr) {
+// readEndProfile gives the profiles of the senders or of the receivers.
+func (t *trafficReader) readEndProfile(of setting.Attribute[pattern.Workload, []hcleval.Declared]) []hcleval.Declared {
+	if profile := of.GetWith(t.Scope, hcleval.OneOrMore(t.parent.loader.profileReference)); t.takesPairwise(profile.Attr) {
 		return profile.Value
 	}
 	return nil

@@ -15,16 +15,15 @@ import (
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
-func (l *loader) readCompare(scenario *hcleval.Block, cases []expandedCase) {
-	blocks := l.In(scenario, l.globals).Nested("compare")
+func (l *loader) readCompare(scenario hcleval.Scope, cases []expandedCase) {
+	blocks := scenario.Nested("compare")
 	if len(blocks) == 0 {
 		return
 	}
 	axes := axesOf(cases)
 	for i := range cases {
 		if c := &cases[i]; c.Enabled && !l.Stopped {
-			s := l.In(blocks[0].Block, hcleval.WithNames(l.globals, map[string]cty.Value{"matrix": c.values}))
-			c.Compare = l.readCaseCompare(s, c, axes)
+			c.Compare = l.readCaseCompare(withMatrix(blocks[0], c.values), c, axes)
 		}
 	}
 	l.warnIfOnlyBaselines(blocks[0], cases)

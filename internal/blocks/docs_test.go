@@ -30,7 +30,7 @@ func namesInSchema(s *hcleval.Schema) []string {
 
 func TestReferenceHasEveryName(t *testing.T) {
 	var reference string
-	for _, page := range []string{"language", "labs", "programs", "comparing", "fabric", "inventory"} {
+	for _, page := range []string{"language", "labs", "programs", "comparing", "fabric", "inventory", "modules"} {
 		text, _ := os.ReadFile("../../docs/" + page + ".md") // a missing page shows as its missing names
 		reference += string(text)
 	}

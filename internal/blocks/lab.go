@@ -73,16 +73,23 @@ func (l *loader) chooseLab(labs []*hcleval.Block, wanted string, incomplete bool
 
 // readLabs checks every lab, and applies the chosen one to the plan.
 func (l *loader) readLabs(labs []*hcleval.Block, chosen *hcleval.Block) {
+	uses := l.usesOfLabs()
 	if chosen == nil && l.plan.Lab.Kind != "" {
 		chosen = &hcleval.Block{Labels: []string{string(l.plan.Lab.Kind), l.plan.Lab.Name}}
-		labs = append(labs, chosen)
+		labs, uses[chosen] = append(labs, chosen), l.spec
 	}
 	for _, b := range labs {
+		if uses[b] == nil {
+			if b == chosen && l.Failures == 0 {
+				l.Errorf(b.At, "Lab in an unused module", "The module that declares the lab %q has no instance. Choose another with -lab NAME.", b.Name())
+			}
+			continue
+		}
 		if !l.Spend(len(l.nics), b.At) {
 			return
 		}
-		s, before := l.In(b, l.globals), l.Failures
-		lab, hosts := l.readLab(s, b == chosen)
+		s, before := l.In(b, uses[b].Globals), l.Failures
+		lab, hosts := l.readLab(s, uses[b].Prefix, b == chosen)
 		machines := setting.Machines.Get(s).Value
 		l.Spend(len(machines), b.At) // a short range can stand for many
 		if l.Failures == before && !b.Damaged {
@@ -101,7 +108,21 @@ func (l *loader) readLabs(labs []*hcleval.Block, chosen *hcleval.Block) {
 	}
 }
 
-func (l *loader) readLab(s hcleval.Scope, chosen bool) (lab plan.Lab, hosts []plan.Host) {
+// usesOfLabs finds the one use that declares each lab. A lab's name takes no prefix, since
+// it is chosen before any module is evaluated.
+func (l *loader) usesOfLabs() map[*hcleval.Block]*hcleval.Use {
+	uses := map[*hcleval.Block]*hcleval.Use{}
+	for d := range l.spec.All(labSchema.Kind) {
+		if uses[d.Written] != nil {
+			l.Errorf(d.At, "Duplicate lab", "The module that declares the lab %q is used more than once. Move the lab to a module of its own.", d.Written.Name())
+		}
+		uses[d.Written] = d.Use
+	}
+	return uses
+}
+
+// readLab is given the prefix of the hosts that the lab's places name.
+func (l *loader) readLab(s hcleval.Scope, prefix string, chosen bool) (lab plan.Lab, hosts []plan.Host) {
 	kind := labKindOf(s.Labels)
 	lab = plan.Lab{Kind: kind, Name: s.Name()}
 	own := setting.Lab.Where(setting.TakenBy(kind))
@@ -111,8 +132,8 @@ func (l *loader) readLab(s hcleval.Scope, chosen bool) (lab plan.Lab, hosts []pl
 	place := newPlaceReader(kind, chosen)
 	hosts = place.applyToAll(s, l.plan.Hosts)
 	refused := map[hcl.Range]bool{} // a suggestion is too slow to find for each instance of a block
-	for _, p := range l.placesIn(s) {
-		group, _, _ := strings.Cut(p.hosts, "[")
+	for _, p := range l.placesIn(s, prefix) {
+		group, _ := plan.SplitKey(p.hosts)
 		members, isGroup := l.hostGroups[p.hosts]
 		if host, isHost := l.hostIndex[p.hosts]; isHost {
 			members = []int{host}
@@ -123,7 +144,7 @@ func (l *loader) readLab(s hcleval.Scope, chosen bool) (lab plan.Lab, hosts []pl
 			refused[p.At] = true
 		}
 		for _, host := range members {
-			place.applyToRails(withCountIndex(p.Scope, host-l.hostGroups[group][0]), &hosts[host], p.rail)
+			place.applyToRails(p.WithCountIndex(host-l.hostGroups[group][0]), &hosts[host], p.rail)
 		}
 	}
 	for i := range hosts {
@@ -142,10 +163,13 @@ type placeBlock struct {
 // placesIn lists a lab's places so that each refines those before it: first those for all
 // of a block's hosts, then the instances of each for_each, and then those for one host.
 // Within each of these, a place for a rail follows those for whole hosts.
-func (l *loader) placesIn(lab hcleval.Scope) []placeBlock {
+func (l *loader) placesIn(lab hcleval.Scope, prefix string) []placeBlock {
 	var groups, keyed, singles []placeBlock
 	for _, p := range lab.Nested("place") {
-		hosts, rail := splitRail(p.Name())
+		hosts, rail := splitRail(prefix + p.Name())
+		if _, isHost := l.hostIndex[prefix+p.Name()]; isHost { // a module's host may be named rail
+			hosts, rail = prefix+p.Name(), allRails
+		}
 		switch _, isGroup := l.hostGroups[hosts]; {
 		case p.Attrs[hcleval.ForEach] != nil:
 			instances, _ := p.Instances()

@@ -5,7 +5,8 @@
 //	globals.go              host and profile, and the names that every expression can read
 //	nodes.go                count, for_each and labels of hosts and switches
 //	rails.go, railplace.go  a host's NICs: how they are named, paired and placed
-//	topology.go, fabric.go  switch and link; a scenario's fabric, and its faults on them
+//	links.go                link, and the cables that it makes
+//	topology.go, fabric.go  the graph of hosts and switches; a scenario's fabric, and its faults on them
 //	lab.go, place.go        lab and place
 //	scenario.go, matrix.go  a scenario and its cases; target.go selects among them
 //	traffic.go, pairing.go  a workload, and who talks to whom
@@ -17,12 +18,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/topology"
 )
 
 // Options are the parts of a command line that shape a plan.
@@ -43,13 +42,14 @@ type loader struct {
 	*hcleval.Evaluator
 	plan plan.Plan
 
-	globals      *hcl.EvalContext
+	spec         *hcleval.Use
 	hostNames    []string
 	hostIndex    map[string]int
 	hostGroups   map[string][]int // by the name in the host block
 	unsoundHosts map[string]bool  // the blocks that have a mistake, and so lack their hosts
-	profiles     map[string]*hcleval.Block
+	profiles     map[string]hcleval.Declared
 	figures      *hcleval.Shape
+	patching
 	cabling
 	railing
 
@@ -70,22 +70,22 @@ func load(opts Options, needsCase bool) (*plan.Plan, error) {
 	}
 	l := &loader{
 		Evaluator: hcleval.New(), figures: figures,
-		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, unsoundHosts: map[string]bool{}, profiles: map[string]*hcleval.Block{},
+		patching:  patching{sockets: map[string][]int{}, cables: map[*hcleval.Block][]topology.Cable{}},
+		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, unsoundHosts: map[string]bool{}, profiles: map[string]hcleval.Declared{},
 	}
 	module, err := l.Read(hcleval.Sources{Paths: opts.Paths, Vars: opts.Vars}, fileSchema)
 	if err != nil {
 		return nil, err
 	}
 
-	labs := hcleval.Distinct(l.Evaluator, module.ChildrenOf("lab"))
+	labs := hcleval.Distinct(l.Evaluator, module.Everywhere("lab"))
 	chosen := l.chooseLab(labs, opts.Lab, module.Damaged)
 	l.defineLab()
 	l.defineGlobals(module)
-	l.ValidateVariables(module, l.globals)
 	l.readLabs(labs, chosen)
 	l.fitLab(chosen)
 	l.checkProfiles()
-	cases := l.expandAll(module)
+	cases := l.expandAll()
 	l.ReportIdleAttributes()
 	l.selectCases(cases, opts.Targets, needsCase)
 	if err := l.Err(); err != nil {
@@ -101,13 +101,14 @@ func load(opts Options, needsCase bool) (*plan.Plan, error) {
 	}
 	l.plan.Warnings = l.Warnings
 	plan.SetDataFiles(&l.plan, l.DataFiles())
+	plan.SetModuleDirs(&l.plan, module.ModuleDirs())
 	return &l.plan, nil
 }
 
-func (l *loader) expandAll(module *hcleval.Module) (cases []expandedCase) {
+func (l *loader) expandAll() (cases []expandedCase) {
 	named := map[string]bool{}
-	for _, scenario := range hcleval.Distinct(l.Evaluator, module.ChildrenOf("scenario")) {
-		for _, c := range l.expand(scenario) {
+	for scenario := range l.spec.All("scenario") {
+		for _, c := range l.expand(scenario.Scope()) {
 			if named[c.Name] {
 				l.Errorf(scenario.At, "Duplicate case", "Two cases would have the name %q. Change a matrix value or a scenario's name.", hcleval.Shorten(c.Name, 120))
 			}
@@ -120,9 +121,13 @@ func (l *loader) expandAll(module *hcleval.Module) (cases []expandedCase) {
 // checkProfiles finds wrong values even in a profile that no traffic uses.
 func (l *loader) checkProfiles() {
 	l.UnknownsExpected = true
-	ctx := hcleval.WithNames(l.globals, map[string]cty.Value{"matrix": hcleval.Unknown})
-	for _, name := range hcleval.SortedKeys(l.profiles) {
-		newEndSettings().apply(l.In(l.profiles[name], ctx))
+	for profile := range l.spec.All("profile") {
+		newEndSettings().apply(withMatrix(profile.Scope(), hcleval.Unknown))
+		if profile.Use != l.spec { // what does nothing in this spec may be there for another
+			for _, b := range profile.Children {
+				l.GiveBenefitOfDoubt(b.Attrs)
+			}
+		}
 	}
 	l.UnknownsExpected = false
 }

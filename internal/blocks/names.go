@@ -15,11 +15,11 @@ type Names struct {
 func ListNames(paths []string) Names {
 	names := Names{Labs: slices.Clone(undeclaredLabs)}
 	for _, b := range hcleval.Headers(paths, scenarioSchema, labSchema) {
-		list := &names.Scenarios
+		list, prefix := &names.Scenarios, b.Prefix
 		if b.Type == labSchema.Kind {
-			list = &names.Labs
+			list, prefix = &names.Labs, ""
 		}
-		if name := b.Labels[len(b.Labels)-1]; !slices.Contains(*list, name) {
+		if name := prefix + b.Labels[len(b.Labels)-1]; !slices.Contains(*list, name) {
 			*list = append(*list, name)
 		}
 	}

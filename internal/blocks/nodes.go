@@ -2,7 +2,6 @@ package blocks
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -13,9 +12,6 @@ import (
 // or a map under for_each. It adds to their total, which has a limit.
 func nodeValue(s hcleval.Scope, plural string, total *int, most int) cty.Value {
 	before := s.Failures
-	if strings.ContainsAny(s.Name(), "[]") {
-		s.Errorf(s.At, "Invalid name", "A %s's name cannot hold brackets. For several %s, set count or for_each.", s.Kind, plural)
-	}
 	count := hcleval.Get(s, "count", hcleval.Integer(0, most))
 	n, isKeyed := count.Or(1), s.Attrs[hcleval.ForEach] != nil
 	var instances []hcleval.Instance
@@ -66,14 +62,9 @@ func countedNodes(s hcleval.Scope, n int) cty.Value {
 	}
 	nodes := make([]cty.Value, n)
 	for i := range nodes {
-		nodes[i] = nodeHandle(withCountIndex(s, i), fmt.Sprintf("%s[%d]", s.Name(), i), i, noKey)
+		nodes[i] = nodeHandle(s.WithCountIndex(i), fmt.Sprintf("%s[%d]", s.Name(), i), i, noKey)
 	}
 	return cty.ListVal(nodes)
-}
-
-func withCountIndex(s hcleval.Scope, index int) hcleval.Scope {
-	count := cty.ObjectVal(map[string]cty.Value{"index": cty.NumberIntVal(int64(index))})
-	return s.In(s.Block, hcleval.WithNames(s.Ctx, map[string]cty.Value{"count": count}))
 }
 
 // nodeHandle reads what a block says about one of its hosts or switches.

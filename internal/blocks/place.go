@@ -129,7 +129,7 @@ func withoutUser(machine string) string { return machine[strings.LastIndex(machi
 func dealNamesakes(pool []string, hosts []*plan.Host) ([]string, []*plan.Host) {
 	byKey := map[string][]*plan.Host{}
 	for _, h := range hosts {
-		if _, key, found := strings.Cut(strings.TrimSuffix(h.Name, "]"), "["); found {
+		if _, key := plan.SplitKey(h.Name); key != "" {
 			byKey[key] = append(byKey[key], h)
 		}
 	}

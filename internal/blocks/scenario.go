@@ -19,6 +19,7 @@ type caseReader struct {
 	hcleval.Scope
 	loader        *loader
 	result        *plan.Case
+	matrix        cty.Value
 	allowUnsafe   bool
 	timed         bool // it has a duration, or one that is wrong
 	caseFlows     int
@@ -27,44 +28,44 @@ type caseReader struct {
 }
 
 // expand returns a scenario's cases.
-func (l *loader) expand(b *hcleval.Block) (cases []expandedCase) {
-	m, ok := l.readMatrix(l.In(b, l.globals))
+func (l *loader) expand(s hcleval.Scope) (cases []expandedCase) {
+	m, ok := l.readMatrix(s)
 	if !ok {
 		// Any mistake that does not hang on the matrix can still be found.
-		l.readCase(&plan.Case{}, b, hcleval.Unknown)
+		l.readCase(&plan.Case{}, s, hcleval.Unknown)
 		return nil
 	}
 	for _, combination := range m.combinations() {
-		c := m.newCase(b.Name(), combination)
-		if !l.Spend(len(c.Name)/hcleval.BlockWork, b.At) {
+		c := m.newCase(s.Name(), combination)
+		if !l.Spend(len(c.Name)/hcleval.BlockWork, s.At) {
 			break
 		}
 		if len(c.pairs) > 0 {
 			l.InCase = hcleval.Shorten(c.Name, 120)
 		}
-		l.readCase(&c.Case, b, c.values)
+		l.readCase(&c.Case, s, c.values)
 		cases = append(cases, c)
 	}
 	l.InCase = ""
-	l.readCompare(b, cases)
+	l.readCompare(s, cases)
 	return cases
 }
 
-func (l *loader) readCase(c *plan.Case, b *hcleval.Block, matrix cty.Value) {
-	s := l.In(b, hcleval.WithNames(l.globals, map[string]cty.Value{"matrix": matrix}))
+func (l *loader) readCase(c *plan.Case, scenario hcleval.Scope, matrix cty.Value) {
+	s := withMatrix(scenario, matrix)
 	if c.Enabled = setting.Enabled.Get(s).Value; !c.Enabled {
 		// A disabled case may be wrong for this lab or these variables. It is read
 		// only to learn which attributes of shared profiles take effect in it.
 		c, l.Muted = &plan.Case{}, true
 		defer func() { l.Muted = false }()
 	}
-	r := caseReader{Scope: s, loader: l, result: c, persisted: map[string]string{}}
+	r := caseReader{Scope: s, loader: l, result: c, matrix: matrix, persisted: map[string]string{}}
 	r.readAttributes()
 	routing := r.readFabric()
 
 	before := l.Failures
 	names := map[string][]string{"traffic": r.readAllTraffic(), "program": r.readAllPrograms(), "hosts": l.hostNames}
-	sound := l.Failures == before && !b.Damaged
+	sound := l.Failures == before && !s.Damaged
 	if sound && len(c.Traffic)+len(c.Programs) == 0 {
 		r.Errorf(r.At, "Nothing to run", "A scenario needs at least one traffic or program block.")
 	}

@@ -10,6 +10,8 @@ var nameLabel = []string{"name"}
 var fileSchema = &hcleval.Schema{Blocks: []*hcleval.Schema{
 	hcleval.VariableSchema,
 	hcleval.LocalsSchema,
+	hcleval.ModuleSchema,
+	hcleval.OutputSchema,
 	{Kind: "host", Labels: nameLabel, Optional: []string{"count", hcleval.ForEach, "labels", "rails"}},
 	{Kind: "switch", Labels: nameLabel, Optional: []string{"count", hcleval.ForEach}},
 	setting.Link.Schema(hcleval.Schema{Labels: nameLabel, Optional: []string{hcleval.ForEach}}),

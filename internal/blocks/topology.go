@@ -3,14 +3,12 @@ package blocks
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/plan"
-	"github.com/rdmactl/rdmactl/internal/setting"
 	"github.com/rdmactl/rdmactl/internal/topology"
 )
 
@@ -23,9 +21,9 @@ type cabling struct {
 	switches    int // a running total, for the limit
 }
 
-// readTopology builds the graph, and lets every later expression read the links.
-func (l *loader) readTopology(module *hcleval.Module, switches []*hcleval.Block, definitions *hcleval.Definitions) {
-	links := hcleval.Distinct(l.Evaluator, module.ChildrenOf("link"))
+// readTopology builds the graph. Incomplete says that a block may have been refused already.
+func (l *loader) readTopology(incomplete bool) {
+	links, switches := slices.Collect(l.spec.All("link")), slices.Collect(l.spec.All("switch"))
 	if l.declared = len(switches)+len(links) > 0; !l.declared {
 		return
 	}
@@ -36,20 +34,27 @@ func (l *loader) readTopology(module *hcleval.Module, switches []*hcleval.Block,
 		}
 	}
 	l.switchIndex, l.routes = map[string]int{}, map[topology.Routing]*topology.Routes{}
-	for _, b := range switches {
-		if _, taken := l.hostGroups[b.Name()]; taken {
-			l.Errorf(b.At, "Duplicate name", "There is a host named %q too. A path could not tell them apart.", b.Name())
+	for _, d := range switches {
+		names := namesIn(d.Value())
+		isRail := func(name string) bool { _, found := l.railIndex[name]; return found }
+		if _, taken := l.hostGroups[d.Name()]; taken || slices.ContainsFunc(names, isRail) {
+			l.Errorf(d.At, "Duplicate name", "There is a host named %q too. A path could not tell them apart.", d.Name())
 		}
-		for _, name := range namesIn(definitions.Value("switch", b.Name())) {
+		for _, name := range names {
 			l.switchIndex[name], g.Nodes = len(g.Nodes), append(g.Nodes, name)
 		}
 	}
-	values := map[string]cty.Value{}
-	for _, b := range links {
-		values[b.Name()] = l.readLinks(l.In(b, l.globals), g)
+	nodes := map[string]int{}
+	for node, name := range g.Nodes {
+		nodes[name] = node
 	}
-	l.globals = hcleval.WithNames(l.globals, map[string]cty.Value{"link": cty.ObjectVal(values)})
-	if l.Failures == 0 && !module.Damaged && l.checkGraph(g, slices.Concat(links, switches)[0].At) {
+	for _, d := range links {
+		for _, cable := range l.cables[d.Block] {
+			cable.From, cable.To = nodes[l.socketNames[cable.From]], nodes[l.socketNames[cable.To]]
+			g.Cables = append(g.Cables, cable)
+		}
+	}
+	if l.Failures == 0 && !incomplete && l.checkGraph(g, slices.Concat(links, switches)[0].At) {
 		l.graph = g
 		plan.SetTopology(&l.plan, g)
 	}
@@ -83,108 +88,6 @@ func (l *loader) checkGraph(g *topology.Graph, at hcl.Range) bool {
 		l.Errorf(at, "The topology is not connected", "No links lead from %s to %s.", g.Nodes[0], who)
 	}
 	return false
-}
-
-// readLinks adds a block's cables to the graph, and returns its value: a list of them, or
-// under for_each a map of such lists.
-func (l *loader) readLinks(s hcleval.Scope, g *topology.Graph) cty.Value {
-	if strings.ContainsAny(s.Name(), "[]") {
-		s.Errorf(s.At, "Invalid name", "A link's name cannot hold brackets.")
-		return hcleval.Unknown
-	}
-	if s.Attrs[hcleval.ForEach] == nil {
-		return l.readLink(s, g)
-	}
-	instances, ok := s.Instances()
-	if !ok {
-		return hcleval.Unknown
-	}
-	links := map[string]cty.Value{}
-	for _, instance := range instances {
-		links[instance.Key] = l.readLink(instance.Scope, g)
-	}
-	return cty.ObjectVal(links)
-}
-
-// readLink adds the cables of one instance, and lists them.
-func (l *loader) readLink(s hcleval.Scope, g *topology.Graph) cty.Value {
-	before := s.Failures
-	w := wiring{from: setting.LinkFrom.GetWith(s, l.nodeList).Value, to: setting.LinkTo.GetWith(s, l.nodeList).Value, pairing: setting.LinkPairs.Get(s).Value}
-	l.readOffset(s, &w)
-	var cable topology.Cable
-	setting.Link.SetDefaults(&cable)
-	setting.Link.Read(s, &cable)
-	if s.Failures > before || s.Damaged || s.Stopped {
-		return hcleval.Unknown
-	}
-	pairs := cablePairs(s, w, plan.MaxCables-len(g.Cables))
-	if i := slices.IndexFunc(pairs, pair.isLoop); i >= 0 {
-		s.Errorf(s.PlaceOf("pairing"), "Link to itself", "%s joins %s to itself.", w.pairing, g.Nodes[pairs[i].from])
-	}
-	if s.Failures > before {
-		return hcleval.Unknown
-	}
-	handles := make([]cty.Value, len(pairs))
-	for i, p := range pairs {
-		cable.Name, cable.From, cable.To = fmt.Sprintf("%s[%d]", s.Name(), i), p.from, p.to
-		g.Cables = append(g.Cables, cable)
-		handles[i] = cty.ObjectVal(map[string]cty.Value{
-			"name": cty.StringVal(cable.Name), "from_name": cty.StringVal(g.Nodes[p.from]), "to_name": cty.StringVal(g.Nodes[p.to]),
-		})
-	}
-	return cty.TupleVal(handles)
-}
-
-// cablePairs lists the ends of a link's cables. It reports why if there are none, or more than there is room for.
-func cablePairs(s hcleval.Scope, w wiring, room int) (pairs []pair) {
-	from, to := len(w.from), len(w.to)
-	tooMany := func(n int) {
-		s.Stopf(s.At, "Too many cables", "This link would have %d cables. A spec may have at most %d.", n, plan.MaxCables)
-	}
-	_, fromRepeats := hcleval.FirstRepeat(w.from)
-	_, toRepeats := hcleval.FirstRepeat(w.to)
-	switch {
-	case from == 0 || to == 0:
-	case w.pairing == setting.PairAll && from*to > 4*plan.MaxCables:
-		tooMany(from * to)
-		return nil
-	case w.pairing == setting.PairAll:
-		pairs = withoutReversals(allPairs(w))
-	case w.pairing == setting.PairBlocks:
-		n := max(from, to)
-		for i := range n {
-			pairs = append(pairs, pair{w.from[i*from/n], w.to[i*to/n]})
-		}
-	case from != to:
-		s.Errorf(s.PlaceOf("pairing"), "Invalid pairing", "%s needs as many in from as in to, and they have %d and %d.", w.pairing, from, to)
-		return nil
-	case w.pairing == setting.PairPermutation && (fromRepeats || toRepeats):
-		s.Errorf(s.PlaceOf("pairing"), "Invalid pairing", "permutation needs lists that name nothing twice.")
-		return nil
-	default:
-		pairs = oneToOne(w, s.Name())
-	}
-	if len(pairs) == 0 {
-		s.Errorf(s.At, "Link to nothing", "from and to must name two different hosts or switches, and neither may be empty.")
-	} else if len(pairs) > room {
-		tooMany(len(pairs))
-	}
-	return pairs
-}
-
-// nodeList parses hosts, rails and switches into indexes of the graph's nodes. A host gives each of its rails.
-func (l *loader) nodeList(v cty.Value) ([]int, error) {
-	nodes, err := flatten(v, func(v cty.Value) ([]int, error) {
-		if index, err := l.partyReference(v); err == nil {
-			return l.parties[index].nodes, nil
-		}
-		name, _ := hcleval.HandleName(v)
-		if node, ok := l.switchIndex[name]; ok && v.Type().Equals(hcleval.CountedHandle) {
-			return []int{node}, nil
-		}
-		return nil, hcleval.Expected("a reference such as host.NAME or switch.NAME, with no quotes", v)
-	})
-	return slices.Concat(nodes...), err
 }
 
 // flatten parses one value, or lists and maps of them to any depth.

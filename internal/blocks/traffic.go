@@ -25,7 +25,7 @@ func (r *caseReader) readTraffic(s hcleval.Scope) plan.Traffic {
 	t := trafficReader{Scope: s, parent: r}
 	t.readWorkload()
 	wiring := l.readWiring(s)
-	base := setting.Profile.GetWith(s, l.profileReference).Value
+	base := setting.Profile.GetWith(s, hcleval.OneOrMore(l.profileReference)).Value
 	t.from = t.readEnd(base, t.readEndProfile(setting.FromProfile))
 	t.to = t.readEnd(base, t.readEndProfile(setting.ToProfile))
 	t.takesPairwise(setting.Pairs.Get(s).Attr)
@@ -71,17 +71,22 @@ func (t *trafficReader) readWorkload() {
 	setting.Traffic.DropIdle(t.Evaluator, w, given)
 }
 
-// readEnd layers the traffic's profile, its own blocks, and one end's profile. Either profile may be nil.
-func (t *trafficReader) readEnd(base, last *hcleval.Block) *endSettings {
+// readEnd layers the traffic's profiles, its own blocks, and one end's profiles.
+func (t *trafficReader) readEnd(base, last []hcleval.Declared) *endSettings {
 	e := newEndSettings()
-	if base != nil {
-		e.apply(t.In(base, t.parent.Ctx))
-	}
+	t.applyProfiles(e, base)
 	e.apply(t.Scope)
-	if last != nil {
-		e.apply(t.In(last, t.parent.Ctx))
-	}
+	t.applyProfiles(e, last)
 	return e
+}
+
+// applyProfiles lets each read the names of its own module, and the case's matrix.
+func (t *trafficReader) applyProfiles(e *endSettings, profiles []hcleval.Declared) {
+	for _, profile := range profiles {
+		if t.Spend(1, t.At) {
+			e.apply(withMatrix(profile.Scope(), t.parent.matrix))
+		}
+	}
 }
 
 func (t *trafficReader) checkWorkload(wiring pattern.Wiring) {

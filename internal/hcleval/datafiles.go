@@ -78,7 +78,7 @@ func (d *dataFiles) read(name string) (string, error) {
 	d.meter.charge(len(raw) / bytesPerValue)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("there is no file %s. A relative path starts from the spec's directory", name)
+		return "", fmt.Errorf("there is no file %s. A relative path starts from the directory of the file that has the call", name)
 	case err != nil:
 		return "", err
 	case len(raw) > maxFileBytes:

@@ -27,12 +27,9 @@ type definition struct {
 
 const localRoot = "local"
 
-// Definitions starts with a module's locals. More may be added under the other roots.
-func (ev *Evaluator) Definitions(m *Module, ctx *hcl.EvalContext, others ...string) *Definitions {
+// definitions starts with a module's locals.
+func (ev *Evaluator) definitions(m *Module, ctx *hcl.EvalContext) *Definitions {
 	d := &Definitions{Evaluator: ev, ctx: ctx, roots: map[string]map[string]*definition{localRoot: {}}}
-	for _, root := range others {
-		d.roots[root] = map[string]*definition{}
-	}
 	for _, b := range m.ChildrenOf(LocalsSchema.Kind) {
 		for _, attr := range b.AttrsInOrder() {
 			if earlier := d.roots[localRoot][attr.Name]; earlier != nil {
@@ -45,13 +42,21 @@ func (ev *Evaluator) Definitions(m *Module, ctx *hcl.EvalContext, others ...stri
 	return d
 }
 
+// DefineRoot makes a root readable even if nothing is defined under it.
+func (d *Definitions) DefineRoot(root string) {
+	if d.roots[root] == nil {
+		d.roots[root] = map[string]*definition{}
+	}
+}
+
 // Define adds ROOT.NAME. compute is given the definitions that some attributes read.
 func (d *Definitions) Define(root, name string, reads []*Attribute, compute func(*hcl.EvalContext) cty.Value) {
+	d.DefineRoot(root)
 	d.roots[root][name] = &definition{reads: reads, compute: compute}
 }
 
-// Context evaluates them all, the locals first.
-func (d *Definitions) Context() *hcl.EvalContext {
+// context evaluates them all, the locals first.
+func (d *Definitions) context() *hcl.EvalContext {
 	names := map[string]cty.Value{localRoot: d.all(localRoot)}
 	for _, root := range SortedKeys(d.roots) {
 		names[root] = d.all(root)

@@ -29,6 +29,7 @@ type Report struct {
 	Failures int
 	Muted    bool   // while reading what will not run
 	InCase   string // the matrix case being read, if any
+	inModule string // likewise for the use of a module
 	Stopped  bool   // a limit was passed, so nothing more is evaluated
 }
 
@@ -78,6 +79,9 @@ func (r *Report) Add(diags ...*hcl.Diagnostic) {
 		}
 		if !r.isNew(key) {
 			continue
+		}
+		if r.inModule != "" {
+			d.Detail += fmt.Sprintf(" (In module %s.)", r.inModule)
 		}
 		if r.InCase != "" {
 			d.Detail += fmt.Sprintf(" (In case %s.)", r.InCase)

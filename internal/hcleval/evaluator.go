@@ -5,6 +5,7 @@
 //	schema.go, block.go               check a block's structure
 //	scope.go, parse.go                evaluate an attribute into a Go value, and expand dynamic blocks
 //	variables.go, definitions.go      variables, and locals in the order that their references demand
+//	modules.go, uses.go               read each module once, and evaluate it for each of its uses
 //	foreach.go                        expand a block's for_each
 //	functions.go, statistics.go       the functions
 //	datafiles.go, csv.go, yaml.go     those that read an inventory
@@ -16,6 +17,7 @@ package hcleval
 
 import (
 	"maps"
+	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -31,6 +33,7 @@ type Evaluator struct {
 	effects   effects
 	constants *hcl.EvalContext
 	bytesRead int
+	uses      int // of modules, so far
 	// texts keeps each data file, by its path, so that an assertion reads what the plan did.
 	texts map[string]string
 }
@@ -75,46 +78,25 @@ func (s *Sources) varFiles() (paths []string) {
 	return paths
 }
 
-// Module is a spec's files, checked against a schema and not yet evaluated.
-type Module struct {
-	*Block // has the top-level blocks of all the files
-
-	sources   Sources
-	varFiles  []hcl.Body // the weakest first
-	variables []*Block
-}
-
-// Read finds and parses the files. It returns an error if one is broken, since what
-// that declares would be missed everywhere.
+// Read finds and parses the files of a spec and of its modules. It returns an error if one is
+// broken or missing, since what that declares would be missed everywhere.
 func (ev *Evaluator) Read(sources Sources, schema *Schema) (*Module, error) {
 	specPaths, varPaths := ev.findFiles(sources)
-	specFiles := ev.parseFiles(specPaths)
-	m := &Module{Block: &Block{Schema: schema}, sources: sources, varFiles: ev.parseFiles(varPaths)}
+	specFiles, varFiles := ev.parseFiles(specPaths), ev.parseFiles(varPaths)
 	if err := ev.Err(); err != nil {
 		return nil, err
 	}
-	for _, body := range specFiles {
-		file := ev.readBlock(body, schema, Nowhere)
-		m.Children = append(m.Children, file.Children...)
-		m.Damaged = m.Damaged || file.Damaged
+	dir := "."
+	if len(specPaths) > 0 {
+		dir = filepath.Dir(specPaths[0])
 	}
-	m.variables = Distinct(ev, m.ChildrenOf(VariableSchema.Kind))
+	r := moduleReader{Evaluator: ev, schema: schema, byDir: map[string]*Module{}}
+	m := r.read(realPath(dir), specFiles, 0)
+	if r.broken {
+		return nil, ev.Err()
+	}
+	m.sources, m.varFiles, m.modules = sources, varFiles, r.all
 	return m, nil
-}
-
-// Headers finds the top-level blocks of some kinds, and passes over whatever is wrong.
-func Headers(paths []string, schemas ...*Schema) (found hcl.Blocks) {
-	var want hcl.BodySchema
-	for _, s := range schemas {
-		want.Blocks = append(want.Blocks, hcl.BlockHeaderSchema{Type: s.Kind, LabelNames: s.Labels})
-	}
-	ev := New()
-	files, _ := ev.findFiles(Sources{Paths: paths})
-	for _, body := range ev.parseFiles(files) {
-		content, _, _ := body.PartialContent(&want)
-		found = append(found, content.Blocks...)
-	}
-	return found
 }
 
 // Eval evaluates an expression. What fails is unknown, and so is whatever

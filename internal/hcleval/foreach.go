@@ -38,6 +38,12 @@ func (s Scope) Instances() (instances []Instance, ok bool) {
 	return instances, each.Given()
 }
 
+// WithCountIndex is the scope in which count.index has a value.
+func (s Scope) WithCountIndex(index int) Scope {
+	count := cty.ObjectVal(map[string]cty.Value{"index": cty.NumberIntVal(int64(index))})
+	return s.In(s.Block, WithNames(s.Ctx, map[string]cty.Value{"count": count}))
+}
+
 // keyed parses a map, or a set of strings, each of which is then its own key.
 func keyed(v cty.Value) (map[string]cty.Value, error) {
 	const wanted = "a map or a set of strings"

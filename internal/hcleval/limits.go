@@ -13,4 +13,7 @@ const (
 	maxExponent  = 1024      // of a number, in bits
 	maxNameBytes = 256
 	maxDuration  = 365 * 24 * time.Hour
+
+	maxModuleUses  = 1024
+	maxModuleDepth = 32
 )

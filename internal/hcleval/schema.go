@@ -30,6 +30,11 @@ var (
 		Blocks:   []*Schema{{Kind: "validation", Required: ConditionAttrs}},
 	}
 	LocalsSchema = &Schema{Kind: "locals", Freeform: true}
+	ModuleSchema = &Schema{
+		Kind: "module", Labels: []string{"name"}, CheckLabels: checkModuleName,
+		Required: callAttrs[:1], Optional: callAttrs[1:], Freeform: true,
+	}
+	OutputSchema = &Schema{Kind: "output", Labels: []string{"name"}, Required: []string{"value"}, Optional: []string{"description"}}
 )
 
 // generator is the schema of a dynamic block that makes blocks of this kind.

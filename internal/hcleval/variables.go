@@ -1,6 +1,7 @@
 package hcleval
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -27,16 +28,18 @@ type variable struct {
 type input struct {
 	origin string
 	Attr   *Attribute
+	ctx    *hcl.EvalContext // of Attr; nil if it can read only the constants
 	text   string
 }
 
-// Variables settles each variable, and returns a context that has them. From weakest to
-// strongest, a value comes from the default, the environment, the automatic files, and
-// the flags in order.
-func (ev *Evaluator) Variables(m *Module) *hcl.EvalContext {
-	variables := map[string]*variable{}
-	for _, b := range m.variables {
-		variables[b.Name()] = ev.declare(b)
+// specVariables settles the variables of the spec itself. From weakest to strongest, a value
+// comes from the default, the environment, the automatic files, and the flags in order.
+func (ev *Evaluator) specVariables(m *Module) cty.Value {
+	variables := ev.declareAll(m)
+	for name, v := range variables {
+		if value, ok := os.LookupEnv(envPrefix + name); ok {
+			v.input = &input{origin: envPrefix + name, text: value}
+		}
 	}
 	automatic := len(m.varFiles) - len(m.sources.varFiles())
 	for _, body := range m.varFiles[:automatic] {
@@ -51,11 +54,53 @@ func (ev *Evaluator) Variables(m *Module) *hcl.EvalContext {
 			named = named[1:]
 		}
 	}
+	return ev.settleAll(variables, func(v *variable) {
+		ev.Errorf(v.At, "No value for variable", "Give %[1]q a default, or set it with -var %[1]s=VALUE, a -var-file or %[2]s%[1]s.", v.Name(), envPrefix)
+	})
+}
+
+// moduleVariables settles those of one use of a module, which only its module block can set.
+func (ev *Evaluator) moduleVariables(m *Module, call Scope) cty.Value {
+	variables := ev.declareAll(m)
+	for name, v := range variables {
+		if attr := call.Attrs[name]; attr != nil {
+			v.input = &input{origin: "The value", Attr: attr, ctx: call.Ctx}
+		}
+	}
+	return ev.settleAll(variables, func(v *variable) {
+		if call.Damaged { // the value may stand under a misspelt name
+			ev.Failures++
+			return
+		}
+		ev.Errorf(call.PlaceOf(v.Name()), "No value for variable "+v.Name(), "The module %q needs a value for %q, which has no default at %s.", call.Name(), v.Name(), Place(v.At))
+	})
+}
+
+// declareAll gives a module's variables with no input yet. It reads their types only for the first use.
+func (ev *Evaluator) declareAll(m *Module) map[string]*variable {
+	if m.declared == nil {
+		m.declared = map[string]variable{}
+		for _, b := range m.variables {
+			m.declared[b.Name()] = ev.declare(b)
+		}
+	}
+	variables := map[string]*variable{}
+	for name, v := range m.declared {
+		variables[name] = &v
+	}
+	return variables
+}
+
+func (ev *Evaluator) settleAll(variables map[string]*variable, reportMissing func(*variable)) cty.Value {
 	values := map[string]cty.Value{}
 	for _, name := range SortedKeys(variables) {
-		values[name] = ev.settle(variables[name])
+		v := variables[name]
+		if values[name] = ev.settle(v); values[name].IsNull() && (!v.nullable || v.input == nil && v.fallback == nil) {
+			reportMissing(v)
+			values[name] = Unknown
+		}
 	}
-	return WithNames(ev.constants, map[string]cty.Value{"var": cty.ObjectVal(values)})
+	return cty.ObjectVal(values)
 }
 
 func (ev *Evaluator) readVarFile(variables map[string]*variable, body hcl.Body) {
@@ -82,10 +127,10 @@ func (ev *Evaluator) readVarFlag(variables map[string]*variable, flag string) {
 	}
 }
 
-func (ev *Evaluator) declare(b *Block) *variable {
+func (ev *Evaluator) declare(b *Block) variable {
 	s := Scope{ev, b, ev.constants}
 	Get(s, "description", Text)
-	v := &variable{Block: b, constraint: cty.DynamicPseudoType, nullable: Get(s, "nullable", Boolean).Or(true)}
+	v := variable{Block: b, constraint: cty.DynamicPseudoType, nullable: Get(s, "nullable", Boolean).Or(true)}
 	if attr := b.Attrs["type"]; attr != nil && ev.isPlainType(attr) {
 		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.raw)
 		if ev.Add(diags...); !diags.HasErrors() {
@@ -94,9 +139,6 @@ func (ev *Evaluator) declare(b *Block) *variable {
 	}
 	if attr := b.Attrs["default"]; attr != nil {
 		v.fallback = &input{origin: "The default", Attr: attr}
-	}
-	if value, ok := os.LookupEnv(envPrefix + b.Name()); ok {
-		v.input = &input{origin: envPrefix + b.Name(), text: value}
 	}
 	return v
 }
@@ -128,10 +170,6 @@ func (ev *Evaluator) settle(v *variable) cty.Value {
 			value = given
 		}
 	}
-	if value.IsNull() && (!v.nullable || v.input == nil && v.fallback == nil) {
-		ev.Errorf(v.At, "No value for variable", "Give %[1]q a default, or set it with -var %[1]s=VALUE, a -var-file or %[2]s%[1]s.", v.Name(), envPrefix)
-		return Unknown
-	}
 	return value
 }
 
@@ -140,7 +178,7 @@ func (ev *Evaluator) settle(v *variable) cty.Value {
 func (ev *Evaluator) inputValue(v *variable, fallback cty.Value) cty.Value {
 	in := v.input
 	if in.Attr != nil {
-		return ev.Eval(in.Attr.Expr, ev.constants)
+		return ev.Eval(in.Attr.Expr, cmp.Or(in.ctx, ev.constants))
 	}
 	literal := cty.StringVal(in.text)
 	if v.Attrs["type"] == nil && (!isPresent(fallback) || fallback.Type().IsPrimitiveType()) {
@@ -190,8 +228,8 @@ func (ev *Evaluator) convertInput(v *variable, in *input, value cty.Value) cty.V
 	return Unknown
 }
 
-// ValidateVariables checks their validation blocks, which can read every global name.
-func (ev *Evaluator) ValidateVariables(m *Module, globals *hcl.EvalContext) {
+// validateVariables checks their validation blocks, which can read every global name.
+func (ev *Evaluator) validateVariables(m *Module, globals *hcl.EvalContext) {
 	for _, b := range m.variables {
 		for _, rule := range ev.In(b, globals).Nested("validation") {
 			holds, message := Need(rule, "condition", Boolean), Need(rule, "error_message", Text)

@@ -100,7 +100,7 @@ func (w *watch) saw(e *metered, ctx *hcl.EvalContext, first int) {
 			ruleOut(inner.LHS, cty.BoolVal(inner.Op == hclsyntax.OpLogicalOr), inner.RHS)
 		}
 	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr, *hclsyntax.SplatExpr:
-		if len(nullFigures(e.last)) > 0 || isPlain(e.last) && slices.ContainsFunc(inner.Variables(), w.isFigure) {
+		if len(nullFigures(e.last)) > 0 || isPlain(e.last) && slices.ContainsFunc(inner.Variables(), func(path hcl.Traversal) bool { return w.isFigure(path, ctx) }) {
 			w.reads = append(w.reads, read{At: e.Range(), Value: e.last, expr: inner, varies: w.varies(inner, ctx)})
 		}
 	case *hclsyntax.FunctionCallExpr:
@@ -115,14 +115,13 @@ func (w *watch) saw(e *metered, ctx *hcl.EvalContext, first int) {
 }
 
 // isFigure reports whether a reference is to a figure, or to a for expression's variable.
-func (w *watch) isFigure(path hcl.Traversal) bool {
-	for ctx := w.declared; ctx != nil; ctx = ctx.Parent() {
-		if _, declared := ctx.Variables[path.RootName()]; declared {
-			_, isFigure := w.figures[path.RootName()]
-			return isFigure
+func (w *watch) isFigure(path hcl.Traversal, ctx *hcl.EvalContext) bool {
+	for ; ctx != nil && ctx != w.declared; ctx = ctx.Parent() {
+		if _, bound := ctx.Variables[path.RootName()]; bound {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // isPlain reports whether a value is a scalar or a list of them.

@@ -24,9 +24,17 @@ type Plan struct {
 	Cases    []Case
 	Warnings []string // each names its file and line
 
-	topology  *topology.Graph
-	dataFiles []string
+	topology   *topology.Graph
+	dataFiles  []string
+	moduleDirs []string
 }
+
+// ModuleDirs are the directories of the modules that the spec uses, directly or through
+// others. Each is an absolute path with no symbolic link in it.
+func ModuleDirs(p *Plan) []string { return p.moduleDirs }
+
+// SetModuleDirs gives a plan those directories.
+func SetModuleDirs(p *Plan, dirs []string) { p.moduleDirs = dirs }
 
 // DataFiles are the paths of the files that the spec's expressions read, such as an inventory.
 func DataFiles(p *Plan) []string { return p.dataFiles }

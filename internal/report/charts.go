@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -246,18 +246,17 @@ func heatMap(name string, t *result.Traffic) *chart.Chart {
 	return chart.HeatMap("Host to host: "+name, throughputAxis, senders, receivers, cells)
 }
 
+var indexInName = regexp.MustCompile(`\[\d+\]`)
+
 // inHostOrder gives each name once, with client[2] before client[10].
 func inHostOrder(names []string) []string {
-	split := func(name string) (string, int) {
-		group, rest, _ := strings.Cut(name, "[")
-		digits, _, _ := strings.Cut(rest, "]")
-		index, _ := strconv.Atoi(digits)
-		return group, index
+	padded := func(name string) string {
+		return indexInName.ReplaceAllStringFunc(name, func(index string) string { return fmt.Sprintf("\x00%08s", index[1:]) })
 	}
-	slices.SortFunc(names, func(a, b string) int {
-		groupA, indexA := split(a)
-		groupB, indexB := split(b)
-		return cmp.Or(cmp.Compare(groupA, groupB), cmp.Compare(indexA, indexB), cmp.Compare(a, b))
-	})
+	keys := map[string]string{}
+	for _, name := range names {
+		keys[name] = padded(name)
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a, b)) })
 	return slices.Compact(names)
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/quantity"
@@ -28,7 +27,8 @@ func (p Printer) planTopology(whole *plan.Plan) {
 		p.printf("\n")
 	}
 	blockOf := func(c topology.Cable) string {
-		block, _, _ := strings.Cut(c.Name, "[")
+		instance, _ := plan.SplitKey(c.Name)
+		block, _ := plan.SplitKey(instance)
 		return block
 	}
 	alike := func(a, b topology.Cable) bool { // the instances of a for_each may differ

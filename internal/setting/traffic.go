@@ -24,7 +24,7 @@ const (
 	PairPermutation Pairing = "permutation"
 )
 
-var profile = Type[*hcleval.Block]{Name: "profile"}
+var profile = Type[[]hcleval.Declared]{Name: "profile or list"}
 
 // The attributes of a traffic block that say which connections it has.
 var (
@@ -42,9 +42,9 @@ var (
 	Connections = ofTraffic[int]{
 		Name: "connections", Type: count(1, plan.MaxCaseFlows), Default: "1", Doc: "Queue pairs for each pair of hosts, on each rail",
 	}
-	Profile     = ofTraffic[*hcleval.Block]{Name: "profile", Type: profile, Doc: "[Settings](#settings) for both ends"}
-	FromProfile = ofTraffic[*hcleval.Block]{Name: "from_profile", Type: profile, Doc: "Settings for the senders, which override all others"}
-	ToProfile   = ofTraffic[*hcleval.Block]{Name: "to_profile", Type: profile, Doc: "The same for the receivers"}
+	Profile     = ofTraffic[[]hcleval.Declared]{Name: "profile", Type: profile, Doc: "[Settings](#settings) for both ends. In a list, each profile overrides those before it"}
+	FromProfile = ofTraffic[[]hcleval.Declared]{Name: "from_profile", Type: profile, Doc: "Settings for the senders, which override all others"}
+	ToProfile   = ofTraffic[[]hcleval.Declared]{Name: "to_profile", Type: profile, Doc: "The same for the receivers"}
 )
 
 // Traffic is the attributes of a traffic block.
