@@ -9,6 +9,9 @@ import (
 // A heading may hold spaces, and only one may part it from the next.
 var perftestHeading = regexp.MustCompile(`#\w+|tps average|[^\s\[][^\[]*\[[^\]]*\]|\S+`)
 
+// perftestBanner ends the line with which a run names its test.
+var perftestBanner = regexp.MustCompile(` (BW|Latency) Test$`)
+
 // perftestTable finds the last row of results in what ib_send_bw, ib_write_lat or one
 // of their kin prints.
 type perftestTable struct {
@@ -16,6 +19,7 @@ type perftestTable struct {
 	headings []string
 	row      []cell // the last under those headings, or nil
 	rows     int    // in all the output
+	runs     int    // of perftest, by their banners
 	ended    bool   // a rule has followed the row
 	// oneWay says that the next row is one of those that --report-both adds. It has
 	// a part of the total that came before it.
@@ -34,6 +38,9 @@ func (t *perftestTable) read(line string) {
 		t.oneWay = true
 	case strings.HasSuffix(line, " Test"): // another run begins
 		t.oneWay, t.headings, t.row = false, nil, nil
+		if perftestBanner.MatchString(line) {
+			t.runs++
+		}
 	case t.oneWay:
 		t.oneWay = readCells(line) == nil
 	case strings.HasPrefix(line, "#bytes"):
@@ -51,7 +58,12 @@ func (t *perftestTable) readRow(cells []cell) {
 	switch heading := t.options.bareHeading(); {
 	case len(cells) == 1 && heading != "":
 		t.headings = []string{heading}
-	case len(cells) < 3 || len(t.headings) < 3 || t.ended:
+	case len(cells) < 3 || len(t.headings) < 3:
+		return
+	case t.ended:
+		if len(cells) == len(t.row) && cells[0] == t.row[0] { // from a run that goes on beside this one
+			t.rows++
+		}
 		return
 	}
 	t.row = cells

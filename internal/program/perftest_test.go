@@ -138,25 +138,30 @@ func TestPerftestTablesThatSoftRoCECannotGive(t *testing.T) {
 		total, half = "\n 65536 1000 181.00 180.00 0.343323\n", "\n 65536 1000 86.00 85.00 0.162125\n"
 		both        = gigabits + total + "Local results:\n" + gigabits + half + "Remote results:\n" + gigabits + half
 		ports       = "   BW Port1[Gb/sec]   MsgRate Port1[Mpps]   BW Port2[Gb/sec]   MsgRate Port2[Mpps]"
+		banner      = "RDMA_Write BW Test\n"
 		qos         = " #bytes    #sl      #iterations    BW peak[Gb/sec]    BW average[Gb/sec]   MsgRate[Mpps]    CPU_Util[%]"
 	)
 	for name, c := range map[string]struct {
 		printed string
 		reading
 	}{
-		"both ways":              {both, gives(throughput, 180e9)},
-		"a run after both ways":  {both + gigabits + half, gives(throughput, 85e9, "2 rows")},
-		"MiB":                    {mebibytes + "\n 1048576 5 2000.00 1000.00 0.001000", gives(throughput, 1000*mebibyte).and(peak, 2000*mebibyte)},
-		"two ports":              {gigabits + ports + "\n 65536 9 0.00 180.00 0.343323 95.00 0.181198 85.00 0.162125", gives(throughput, 180e9).and("port2_bps", 85e9)},
-		"a service level":        {qos + "\n 65536 0 1000 181.00 180.00 0.343323\n 12.50", gives(throughput, 180e9).and("service_level", 0)},
-		"a cell with no heading": {gigabits + "\n 65536 3 1000 181.00 180.00 0.343323", gives(throughput, null, "6 numbers under 5 headings")},
-		"a new column":           {gigabits + " Loss[%]\n 65536 1000 181.00 180.00 0.343323 1", gives(throughput, 180e9, `"Loss[%]"`)},
-		"no clock":               {mebibytes + "\nCorrelation coefficient r^2: 0.4 < 0.9\n 64 5 0.00 0.00 0.000000", gives(throughput, null, "calibrate").and(messageRate, null)},
-		"no clock for latency":   {microseconds + "\n2 9 inf inf inf inf -nan inf inf", gives(meanLatency, null, "calibrate").and("latency_stdev_ns", null)},
-		"numbers after the end":  {gigabits + total + "--------\n1 2 3 4 5", gives(throughput, 180e9)},
-		"a run that broke off":   {gigabits + total + gigabits, givesNothing("no row")},
-		"flow steering":          {" #flows\t\tfs_avg_time[usec]    \tfps[flow per sec]\n 5 1.00 2.00", givesNothing("no table")},
-		"nothing":                {"", givesNothing("no table")},
+		"both ways":                    {both, gives(throughput, 180e9)},
+		"a run after both ways":        {both + gigabits + half, gives(throughput, 85e9, "2 rows")},
+		"two runs at once":             {banner + banner + gigabits + "\n" + gigabits + total + "------" + half + "------", gives(throughput, 180e9, "ran perftest 2 times")},
+		"two runs in turn":             {banner + gigabits + total + banner + gigabits + half, gives(throughput, 85e9, "ran perftest 2 times")},
+		"two at once, with no banners": {gigabits + "\n" + gigabits + total + "------" + half, gives(throughput, 180e9, "2 rows")},
+		"one run and a title":          {"Nightly Test\n" + banner + gigabits + total, gives(throughput, 180e9)},
+		"MiB":                          {mebibytes + "\n 1048576 5 2000.00 1000.00 0.001000", gives(throughput, 1000*mebibyte).and(peak, 2000*mebibyte)},
+		"two ports":                    {gigabits + ports + "\n 65536 9 0.00 180.00 0.343323 95.00 0.181198 85.00 0.162125", gives(throughput, 180e9).and("port2_bps", 85e9)},
+		"a service level":              {qos + "\n 65536 0 1000 181.00 180.00 0.343323\n 12.50", gives(throughput, 180e9).and("service_level", 0)},
+		"a cell with no heading":       {gigabits + "\n 65536 3 1000 181.00 180.00 0.343323", gives(throughput, null, "6 numbers under 5 headings")},
+		"a new column":                 {gigabits + " Loss[%]\n 65536 1000 181.00 180.00 0.343323 1", gives(throughput, 180e9, `"Loss[%]"`)},
+		"no clock":                     {mebibytes + "\nCorrelation coefficient r^2: 0.4 < 0.9\n 64 5 0.00 0.00 0.000000", gives(throughput, null, "calibrate").and(messageRate, null)},
+		"no clock for latency":         {microseconds + "\n2 9 inf inf inf inf -nan inf inf", gives(meanLatency, null, "calibrate").and("latency_stdev_ns", null)},
+		"numbers after the end":        {gigabits + total + "--------\n1 2 3 4 5", gives(throughput, 180e9)},
+		"a run that broke off":         {gigabits + total + gigabits, givesNothing("no row")},
+		"flow steering":                {" #flows\t\tfs_avg_time[usec]    \tfps[flow per sec]\n 5 1.00 2.00", givesNothing("no table")},
+		"nothing":                      {"", givesNothing("no table")},
 	} {
 		t.Run(name, func(t *testing.T) { c.check(t, "ib_write_bw", c.printed) })
 	}

@@ -69,12 +69,14 @@ func (t *perftestTable) metrics() (map[string]*float64, []string) {
 		r.checkClock()
 		r.checkOptions(t.options)
 	}
-	if t.rows > 1 {
-		why := "as perftest does with -a"
+	if t.runs > 1 {
+		r.warnf("ran perftest %d times. Its metrics are those of one row alone, and not a total. Give each run a program of its own.", t.runs)
+	} else if t.rows > 1 {
+		why := "as perftest does with -a or when it runs several times"
 		if t.options.infinite {
 			why = "one for each period of --run_infinitely"
 		}
-		r.warnf("printed %d rows of results, %s. Its metrics are those of the last row alone.", t.rows, why)
+		r.warnf("printed %d rows of results, %s. Its metrics are those of one row alone, the last in its table.", t.rows, why)
 	}
 	metrics := map[string]*float64{}
 	for name, c := range r.cells {

@@ -1,11 +1,18 @@
 package program
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// perftestWord gives away an end of perftest whose output nobody reads, and which so has no format.
+var perftestWord = regexp.MustCompile(`\bib_[a-z]+_(bw|lat)\b|\braw_ethernet_|--latency_gap`)
 
 // DoubtFromPeer is a warning about figures that another program's options would spoil, or "".
 // One end of perftest cannot know the other's options, and rdmactl does not know which ends are a pair.
 func DoubtFromPeer(p *Program, s Sample, other *Program) string {
-	if p.Format != FormatPerftest || other.Format != FormatPerftest {
+	if p.Format != FormatPerftest || other.Format != FormatPerftest && !slices.ContainsFunc(other.Command, perftestWord.MatchString) {
 		return ""
 	}
 	own, theirs := readPerftestOptions(p.Command), readPerftestOptions(other.Command)

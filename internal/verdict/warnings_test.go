@@ -23,8 +23,15 @@ func TestPerftestsOptionsAtOneEndCastDoubtOnTheOther(t *testing.T) {
 			Programs: []evidence.Program{perftest("server", "--output=bandwidth"), perftest("client", option)},
 			Reports:  []*control.Report{{Sample: control.Sample{Programs: samples}}},
 		}
-		if got := programWarnings(r); len(got) != want || want > 0 && !strings.Contains(got[0], `its peer is "client"`) {
-			t.Errorf("%s gave %q", option, got)
+		for _, format := range []program.Format{program.FormatPerftest, program.FormatJSON} {
+			r.Programs[1].Bound.Format = format
+			if got := programWarnings(r); len(got) != want || want > 0 && !strings.Contains(got[0], `its peer is "client"`) {
+				t.Errorf("%s with the format %s gave %q", option, format, got)
+			}
+		}
+		r.Programs[1].Bound.Command = []string{"mine", "--latency", "5"}
+		if got := programWarnings(r); got != nil {
+			t.Errorf("a program that is not perftest gave %q", got)
 		}
 	}
 }
