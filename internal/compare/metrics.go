@@ -84,6 +84,8 @@ func addDefaultMetrics(metrics []metric.Metric, c *result.Case) []metric.Metric 
 		rate, times := "throughput_bps", "latency_ns"
 		if t := c.Traffic[name]; t != nil && t.Operations != nil {
 			rate, times = "bus_bandwidth_bps", "operation_ns"
+		} else if t != nil && t.MessagesDelivered > 0 && t.BytesDelivered == 0 {
+			rate = "messages_per_second" // empty messages have no throughput, however fast they go
 		}
 		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, rate}, Better: "higher"})
 		metrics = addMetric(metrics, metric.Metric{Path: []string{"traffic", name, times, "p99"}, Better: "lower"})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -59,6 +60,9 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 		if len(shared) > 0 && !slices.ContainsFunc(shared, func(p pair) bool { return measured(p.older, m) || measured(p.newer, m) }) {
 			return nil, fmt.Errorf("no case that the results share has a number at %s", m.Name())
 		}
+	}
+	if reflect.DeepEqual(older, newer) { // as when "last" is still the baseline, since apply never ran
+		d.warnf("The two results are identical, down to when they started. Check that they are not one run.")
 	}
 	if older.Lab != newer.Lab {
 		d.warnf("The labs differ: %s, then %s.", describeLab(older.Lab), describeLab(newer.Lab))
@@ -166,6 +170,12 @@ func (d *Difference) warnOfDifferences(older, newer *result.Case) {
 		}
 		return text
 	})
+	for _, name := range slices.Sorted(maps.Keys(newer.Program)) {
+		if before, after := older.Program[name], newer.Program[name]; before != nil && after != nil && !slices.Equal(before.Command, after.Command) {
+			d.warnf("The commands of the program %s of %s differ: %.300q, then %.300q.",
+				name, newer.Scenario, strings.Join(before.Command, " "), strings.Join(after.Command, " "))
+		}
+	}
 
 	const mostNamed = 3
 	if changed := differences("", generic(older.Settings), generic(newer.Settings)); len(changed) > mostNamed {

@@ -169,3 +169,40 @@ func TestWhatOnlyTheOldResultNamesIsNotForgotten(t *testing.T) {
 	})
 	w.run(0, "compare program.json old.json", "The program client of s is left out", "1 program left out")
 }
+
+func TestEmptyMessagesAreComparedByTheirRate(t *testing.T) {
+	w := newWorkspace(t, `
+variable "depth" {}
+host "a" {}
+host "b" {}
+scenario "s" {
+  traffic "t" {
+    from     = host.a
+    to       = host.b
+    pattern  = "raw_write"
+    size     = 0
+    depth    = var.depth
+    messages = 100
+  }
+}`)
+	w.run(0, "apply -var depth=64 -result old.json")
+	w.run(0, "apply -var depth=1 -result new.json")
+	w.run(1, "compare old.json new.json", "traffic.t.messages_per_second", "1 worse, 1 better, 0 equivalent")
+}
+
+func TestCompareWarnsOfWhatMakesItsVerdictsEmpty(t *testing.T) {
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -result old.json")
+	w.run(0, "compare old.json last", "The two results are identical")
+	w.run(0, "apply -var repeat=1 -seed 2")
+	if out := w.run(0, "compare old.json last"); strings.Contains(out, "Warning") {
+		t.Errorf("a second run has a warning:\n%s", out)
+	}
+
+	running := func(command ...string) func(*result.Result) {
+		return func(r *result.Result) { r.Cases[0].Program = map[string]*result.Program{"client": {Command: command}} }
+	}
+	w.edit("old.json", "one.json", running("ib_write_bw"))
+	w.edit("old.json", "both.json", running("ib_write_bw", "-b"))
+	w.run(0, "compare one.json both.json", `The commands of the program client of s differ: "ib_write_bw", then "ib_write_bw -b".`)
+}
