@@ -15,7 +15,7 @@ import (
 type direction struct {
 	flows   []*layout.Flow
 	bytes   int64
-	active  timeline.Span
+	active  map[*result.Traffic]timeline.Span
 	longest time.Duration // of any one flow
 	lost    bool          // one of them has no figures
 }
@@ -44,13 +44,13 @@ func addHostRates(run *result.Figures, r *evidence.Run) {
 			if r.Part(f.From).Pattern.OneSided() {
 				receiver = sender // its target sees nothing
 			}
-			out.add(f, &figures.Flows[i], sender)
-			in.add(f, &figures.Flows[i], receiver)
+			out.add(f, figures, i, sender)
+			in.add(f, figures, i, receiver)
 			if own := rails[f.From.Host]; own != nil {
-				own[f.From.Rail].out.add(f, &figures.Flows[i], sender)
+				own[f.From.Rail].out.add(f, figures, i, sender)
 			}
 			if own := rails[f.To.Host]; own != nil {
-				own[f.To.Rail].in.add(f, &figures.Flows[i], receiver)
+				own[f.To.Rail].in.add(f, figures, i, receiver)
 			}
 		}
 	}
@@ -75,10 +75,11 @@ func (b *bothDirections) rates(r *evidence.Run) (out, in, sum *float64) {
 	return out, in, sum
 }
 
-func (d *direction) add(f *layout.Flow, figures *result.Flow, seen *traffic.Progress) {
+func (d *direction) add(f *layout.Flow, of *result.Traffic, flow int, seen *traffic.Progress) {
 	if d.flows == nil {
-		d.active = timeline.NoSpan()
+		d.active = map[*result.Traffic]timeline.Span{}
 	}
+	figures := &of.Flows[flow]
 	d.flows, d.bytes = append(d.flows, f), d.bytes+figures.BytesDelivered
 	if figures.ElapsedNS == nil {
 		return
@@ -87,7 +88,13 @@ func (d *direction) add(f *layout.Flow, figures *result.Flow, seen *traffic.Prog
 	d.longest = max(d.longest, elapsed)
 	// The flow's own time counts, since a receiver sees nothing until the first message has crossed.
 	if seen.End > 0 {
-		d.active = d.active.Union(timeline.Span{From: seen.End - elapsed, To: seen.End})
+		span := timeline.Span{From: seen.End - elapsed, To: seen.End}
+		if others, has := d.active[of]; has {
+			span = span.Union(others)
+		}
+		// Flows that take turns each see the warm-up end at a time of their own, and together last no longer than their traffic.
+		span.From = max(span.From, span.To-time.Duration(*of.ElapsedNS))
+		d.active[of] = span
 	}
 }
 
@@ -100,7 +107,11 @@ func (d *direction) rate(r *evidence.Run) *float64 {
 	for i, f := range d.flows {
 		flows[i] = *f
 	}
+	active := timeline.NoSpan()
+	for _, span := range d.active {
+		active = active.Union(span)
+	}
 	delivery := result.Delivery{BytesDelivered: d.bytes}
-	setRates(&delivery, newWindow(r, flows...).widen(max(d.longest, d.active.Length())))
+	setRates(&delivery, newWindow(r, flows...).widen(max(d.longest, active.Length())))
 	return delivery.ThroughputBPS
 }
