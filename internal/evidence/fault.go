@@ -37,16 +37,20 @@ func (r *Run) WatchFaults(before, after Samples) {
 		if watched.MetWork || !was.InForce && is.Fired == was.Fired {
 			continue
 		}
-		target := fault.Of(r.Case.Faults[i].Kind).Traits().Target
-		if fault.ReachesAll(&r.Case.Faults[i].Fault) {
+		on := &r.Case.Faults[i]
+		traits := fault.Of(on.Kind).Traits()
+		target := traits.Target
+		if fault.ReachesAll(&on.Fault) {
 			target = fault.Anything
 		}
+		needsQueuePair := (target == fault.Queues || target == fault.Completions) && !traits.OnlyPrograms
 		watched.Unready, watched.MetWork = nil, slices.ContainsFunc(slices.Concat(r.Flows...), func(f layout.Flow) bool {
-			return r.reachesFlow(target, &r.Case.Faults[i], f) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
+			return r.reachesFlow(target, on, f) && (before.Pending(f) || after.End(f.From).Submitted > before.End(f.From).Submitted)
 		})
 		for j := range r.Programs {
 			switch p := &r.Programs[j]; {
-			case !reachesProgram(target, ref.Host, p) || before.Program(p).Exit != nil:
+			case !reachesProgram(target, on, p) || before.Program(p).Exit != nil:
+			case needsQueuePair && p.hasBegunWork(after) && after.Program(p).Verbs.Activity == 0:
 			case p.hasBegunWork(after):
 				watched.MetWork = true
 			default:
@@ -64,6 +68,8 @@ func (r *Run) reachesFlow(target fault.Target, on *plan.Fault, f layout.Flow) bo
 	switch target {
 	case fault.Anything:
 		return true
+	case fault.Programs:
+		return false
 	case fault.Application:
 		return !oneSided && (receives || sends && f.Answered)
 	case fault.Completions:
@@ -72,8 +78,9 @@ func (r *Run) reachesFlow(target fault.Target, on *plan.Fault, f layout.Flow) bo
 	return sends || receives
 }
 
-func reachesProgram(target fault.Target, host int, p *Program) bool {
-	return target == fault.Anything || p.Host == host && (p.Observe || target != fault.Queues && target != fault.Completions)
+func reachesProgram(target fault.Target, on *plan.Fault, p *Program) bool {
+	named := on.Program == "" || on.Program == p.Name
+	return target == fault.Anything || p.Host == on.Host && named && (p.Observe || target != fault.Queues && target != fault.Completions)
 }
 
 // hasBegunWork takes a program that does not say when it is ready to work from its start.
