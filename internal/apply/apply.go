@@ -76,6 +76,7 @@ func Run(ctx context.Context, p *plan.Plan, o Options) *result.Result {
 		}
 		res.Status = worse(res.Status, c.Status)
 	}
+	judgeChecks(p, res, &o)
 	return res
 }
 

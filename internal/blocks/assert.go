@@ -34,11 +34,7 @@ func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[s
 	if len(blocks) == 0 {
 		return
 	}
-	roots := map[string]*hcleval.Shape{}
-	for _, root := range resultFigures.Names() {
-		roots[root] = l.figures.Member(root).Keyed(keys[root])
-	}
-	roots["fabric"] = l.figures.Member("fabric") // its names are fixed
+	roots := l.shapesOfFigures(keys)
 	var all assertions
 	for _, s := range blocks {
 		all = append(all, hcleval.ReadAssertion(s, roots))
@@ -46,10 +42,19 @@ func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[s
 	plan.SetAssertions(c, all.check)
 }
 
+func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.Shape {
+	roots := map[string]*hcleval.Shape{}
+	for _, root := range resultFigures.Names() {
+		roots[root] = l.figures.Member(root).Keyed(keys[root])
+	}
+	roots["fabric"] = l.figures.Member("fabric") // its names are fixed
+	return roots
+}
+
 type assertions []hcleval.Assertion
 
 func (all assertions) check(figures []byte) (failures []string) {
-	roots, err := decodeFigures(figures)
+	roots, err := decodeFigures("", figures)
 	if err != nil {
 		return []string{fmt.Sprintf("The assertions cannot read the case's figures: %v.", err)}
 	}
@@ -61,7 +66,8 @@ func (all assertions) check(figures []byte) (failures []string) {
 	return failures
 }
 
-func decodeFigures(figures []byte) (map[string]cty.Value, error) {
+// decodeFigures names a figure that is null as a member of owner, which may be empty.
+func decodeFigures(owner string, figures []byte) (map[string]cty.Value, error) {
 	decoder := json.NewDecoder(bytes.NewReader(figures))
 	decoder.UseNumber()
 	var decoded map[string]any
@@ -73,7 +79,7 @@ func decodeFigures(figures []byte) (map[string]cty.Value, error) {
 	}
 	roots := map[string]cty.Value{}
 	for _, root := range resultFigures.Names() {
-		roots[root] = hcleval.FigureValue(root, decoded[root])
+		roots[root] = hcleval.FigureValue(hcleval.Member(owner, root), decoded[root])
 	}
 	return roots, nil
 }

@@ -11,7 +11,7 @@
 //	scenario.go, matrix.go  a scenario and its cases; target.go selects among them
 //	traffic.go, pairing.go  a workload, and who talks to whom
 //	end.go, connect.go      the settings at each end of a connection, and those that are unsafe
-//	fault.go, program.go, assert.go, compare.go  the other blocks of a scenario
+//	fault.go, program.go, assert.go, check.go, compare.go  the other blocks of a scenario
 package blocks
 
 import (

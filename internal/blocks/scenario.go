@@ -29,6 +29,7 @@ type caseReader struct {
 
 // expand returns a scenario's cases.
 func (l *loader) expand(s hcleval.Scope) (cases []expandedCase) {
+	before := len(l.Errors)
 	m, ok := l.readMatrix(s)
 	if !ok {
 		// Any mistake that does not hang on the matrix can still be found.
@@ -47,6 +48,7 @@ func (l *loader) expand(s hcleval.Scope) (cases []expandedCase) {
 		cases = append(cases, c)
 	}
 	l.InCase = ""
+	l.readChecks(s, cases, len(l.Errors) == before && !s.Damaged)
 	l.readCompare(s, cases)
 	return cases
 }

@@ -35,6 +35,7 @@ var scenarioSchema = setting.Scenario.Schema(hcleval.Schema{Labels: nameLabel, B
 	setting.Traffic.Schema(hcleval.Schema{Labels: nameLabel, Dynamic: true, Blocks: endSchemas()}),
 	setting.Fault.Schema(hcleval.Schema{Labels: []string{"kind"}, Dynamic: true}),
 	{Kind: "assert", Required: hcleval.ConditionAttrs, Dynamic: true},
+	{Kind: "check", Labels: nameLabel, Required: hcleval.ConditionAttrs, Optional: []string{"enabled"}, Dynamic: true},
 	setting.Program.Schema(hcleval.Schema{Labels: nameLabel, Dynamic: true}),
 	setting.Compare.Schema(hcleval.Schema{Single: true}),
 }})

@@ -77,6 +77,7 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 		d.chooseMetrics(p, o.Metrics, declared[p.newer.Scenario])
 		test.Comparisons += len(p.metrics)
 	}
+	d.Broken = append(d.Broken, brokenChecks(older, newer)...)
 	for _, p := range pairs {
 		for _, m := range p.metrics {
 			c := test.Cases(p.older, p.newer, m)
@@ -102,6 +103,20 @@ func regressed(run *result.Run) bool {
 
 // failed leaves out a verdict within the result, which says nothing about the other.
 func failed(c *result.Case) bool { return c.Status == result.Fail && !regressed(&c.Run) }
+
+// brokenChecks names those that passed, and now fail.
+func brokenChecks(older, newer *result.Result) (names []string) {
+	passed := map[[2]string]bool{}
+	for _, c := range older.Checks {
+		passed[[2]string{c.Scenario, c.Name}] = c.Status == result.Pass
+	}
+	for _, c := range newer.Checks {
+		if c.Status == result.Fail && passed[[2]string{c.Scenario, c.Name}] {
+			names = append(names, fmt.Sprintf("%s, check %q", c.Scenario, c.Name))
+		}
+	}
+	return names
+}
 
 // pair gives the cases that ended in both results, and those that passed and now cannot run.
 func (d *Difference) pair(older, newer *result.Result) (pairs, unrunnable []pair) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/verdict"
 	"github.com/rdmactl/rdmactl/internal/version"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -27,6 +28,7 @@ func Result(p *plan.Plan) *result.Result {
 			Settings: caseSettings(p, c),
 		})
 	}
+	res.Checks = verdict.Checks(p, res.Cases)
 	return res
 }
 

@@ -140,7 +140,11 @@ func (w *watch) nameOf(key, value cty.Value) string {
 	}
 	var ends string
 	if IsMapping(value) {
-		if members := value.AsValueMap(); members["from"] != cty.NilVal && members["to"] != cty.NilVal {
+		members := value.AsValueMap()
+		if name := members["name"]; name != cty.NilVal && members["matrix"] != cty.NilVal { // a case
+			return Describe(name)
+		}
+		if members["from"] != cty.NilVal && members["to"] != cty.NilVal {
 			ends = Describe(members["from"]) + " → " + Describe(members["to"])
 		}
 	}

@@ -20,6 +20,7 @@ type Assertion struct {
 	ctx                *hcl.EvalContext
 	meter              *meter
 	source             func(hcl.Range) string
+	withUnits          bool // on every figure that a failure shows
 }
 
 // ReadAssertion checks all that can be checked without figures. Roots are the
@@ -52,7 +53,7 @@ func ReadAssertion(s Scope, roots map[string]*Shape) Assertion {
 // condition and the values that it read.
 func (a Assertion) Check(figures map[string]cty.Value) (message string, failed bool) {
 	ctx, m := WithNames(a.ctx, figures), a.meter
-	w := &watch{declared: a.ctx, figures: figures, source: a.source, calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}}
+	w := &watch{declared: a.ctx, figures: figures, source: a.source, withUnits: a.withUnits, calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.left, m.err, m.watch = checkWork, nil, w

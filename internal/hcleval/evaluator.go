@@ -11,6 +11,7 @@
 //	datafiles.go, csv.go, yaml.go     those that read an inventory
 //	meter.go, prepaid.go, numbers.go  bound the work of evaluation
 //	assert.go, shape.go, watch.go     conditions on figures that only a run can give
+//	check.go                          such a condition across a scenario's cases
 //	alltrue.go, units.go              the elements for which such a condition failed
 //	diagnostics.go, effects.go        collect every mistake, and the attributes that did nothing
 package hcleval

@@ -45,6 +45,12 @@ func shapeOf(t reflect.Type, structs map[reflect.Type]*Shape) *Shape {
 	return &Shape{scalar: true}
 }
 
+// ObjectShape is that of an object with these members and no others.
+func ObjectShape(members map[string]*Shape) *Shape { return &Shape{members: members} }
+
+// ListShape is that of a list.
+func ListShape(element *Shape) *Shape { return &Shape{element: element} }
+
 // Names lists the members of an object with fixed names.
 func (s *Shape) Names() []string { return SortedKeys(s.members) }
 
@@ -138,12 +144,27 @@ func (c nameChecker) check(expr hclsyntax.Expression) *Shape {
 		if known := c.constants.Functions; known[e.Name] == (function.Function{}) {
 			c.Errorf(e.NameRange, "Call to unknown function", "There is no function named %q.%s", e.Name, Suggest(e.Name, SortedKeys(known)))
 		}
-		if e.Name == "values" && len(e.Args) == 1 {
-			return &Shape{element: c.check(e.Args[0]).anyElement()}
-		}
+		return c.checkCall(e)
 	}
 	for _, operand := range operands(expr) {
 		c.check(*operand)
+	}
+	return nil
+}
+
+// checkCall follows the functions that pick from their first argument.
+func (c nameChecker) checkCall(e *hclsyntax.FunctionCallExpr) *Shape {
+	var element *Shape
+	for i, argument := range e.Args {
+		if shape := c.check(argument); i == 0 && !e.ExpandFinal {
+			element = shape.anyElement()
+		}
+	}
+	switch e.Name {
+	case "one", "element":
+		return element
+	case "values", "slice", "reverse", "tolist":
+		return ListShape(element)
 	}
 	return nil
 }

@@ -14,12 +14,13 @@ const maxReadsShown = 16 // values of one expression in a loop
 
 // watch records the figures that a condition reads.
 type watch struct {
-	declared *hcl.EvalContext // the names that are not figures
-	figures  map[string]cty.Value
-	source   func(hcl.Range) string
-	reads    []read
-	calls    map[*metered]cty.Value // the values of those that no loop changes
-	tallies  map[*metered]tally     // of each alltrue that is being evaluated
+	declared  *hcl.EvalContext // the names that are not figures
+	figures   map[string]cty.Value
+	source    func(hcl.Range) string
+	withUnits bool
+	reads     []read
+	calls     map[*metered]cty.Value // the values of those that no loop changes
+	tallies   map[*metered]tally     // of each alltrue that is being evaluated
 }
 
 type read struct {
@@ -173,7 +174,7 @@ func (w *watch) measured() (lines []string) {
 			if !r.unneeded && len(lines) <= 4*maxReadsShown {
 				lines = append(lines, r.lines...)
 			}
-		case r.withUnit:
+		case r.withUnit || w.withUnits:
 			values[r.At] = append(values[r.At], unitOf(r.expr, nil).describe(r.Value))
 		default:
 			values[r.At] = append(values[r.At], Describe(r.Value))

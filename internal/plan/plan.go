@@ -62,6 +62,9 @@ type Case struct {
 
 	check  func(figures []byte) []string // nil without assertions
 	fabric *network.Config
+
+	checks        *Checks
+	placeInChecks int
 }
 
 // Fault is a fault with the host that suffers it.

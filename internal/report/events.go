@@ -51,6 +51,7 @@ type summaryEvent struct {
 	Error  string                `json:"error,omitempty"`
 	Lab    result.Lab            `json:"lab"`
 	Cases  map[result.Status]int `json:"cases"`
+	Checks []result.Check        `json:"checks,omitempty"`
 }
 
 func (e *Events) write(ev event) {
@@ -81,5 +82,5 @@ func (e *Events) Case(c *result.Case) { e.write(event{Type: "case", Case: c}) }
 
 // Summary is the last event.
 func (e *Events) Summary(r *result.Result) {
-	e.write(event{Type: "summary", Summary: &summaryEvent{r.Status, r.Error, r.Lab, countByStatus(r)}})
+	e.write(event{Type: "summary", Summary: &summaryEvent{r.Status, r.Error, r.Lab, countByStatus(r), r.Checks}})
 }

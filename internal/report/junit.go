@@ -56,7 +56,7 @@ type junitProblem struct {
 	Detail  string `xml:",chardata"`
 }
 
-// JUnit writes a suite for each scenario, with a test for each case.
+// JUnit writes a suite for each scenario, with a test for each case and each check.
 func JUnit(w io.Writer, r *result.Result) error {
 	all := junitSuites{junitCounts: junitCounts{Name: "rdmactl"}}
 	properties := []junitProperty{
@@ -74,8 +74,16 @@ func JUnit(w io.Writer, r *result.Result) error {
 		suite.count(&c)
 		all.count(&c)
 	}
+	checks := junitChecks(r)
 	for i := range r.Cases {
-		add(newJUnitCase(r, &r.Cases[i]))
+		c := &r.Cases[i]
+		add(newJUnitCase(r, c))
+		if i+1 == len(r.Cases) || r.Cases[i+1].Scenario != c.Scenario {
+			for _, check := range checks[c.Scenario] {
+				add(check)
+			}
+			delete(checks, c.Scenario)
+		}
 	}
 	if r.Error != "" && all.Errors == 0 { // the lab failed after the last case
 		add(junitCase{Name: r.Lab.Name, Class: "lab", Seconds: "0", Error: &junitProblem{Message: r.Error}})

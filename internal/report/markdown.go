@@ -101,6 +101,7 @@ func Markdown(w io.Writer, r *result.Result) error {
 	if r.Error != "" {
 		m.paragraph("Error:", r.Error)
 	}
+	m.checks(r)
 	var cells [][]string
 	rows := verdictRows(r)
 	for _, v := range rows {

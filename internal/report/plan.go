@@ -44,6 +44,7 @@ func (p Printer) Plan(whole *plan.Plan) {
 		enabled++
 		p.planCase(whole, c)
 	}
+	p.planChecks(whole)
 	p.printf("\nPlan: %s on %s.\n", quantity.FormatCount(enabled, "case"), quantity.FormatCount(len(whole.Hosts), "host"))
 }
 

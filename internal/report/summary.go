@@ -124,6 +124,7 @@ func (p Printer) Summary(r *result.Result) {
 	p.table(rows)
 	p.otherMetrics(r)
 	p.verdicts(verdictRows(r), true)
+	p.checks(r)
 	p.printf("%s\n", totals(r))
 }
 
@@ -195,9 +196,9 @@ func totals(r *result.Result) string {
 		}
 	}
 	if r.Lab.Simulated {
-		return line + ", on the simulator."
+		line += ", on the simulator"
 	}
-	return line + "."
+	return line + checkTotals(r) + "."
 }
 
 // figureRows has the name and main figures of each traffic and program, or one empty row.

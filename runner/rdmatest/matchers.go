@@ -16,9 +16,9 @@ import (
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
-// Pass matches a Run or a case in which every case passed.
+// Pass matches a Run or a case in which every case passed. Each check of a Run must have passed too, unless it was skipped.
 func Pass() types.GomegaMatcher {
-	return &matcher{claim: "pass", ofCase: func(c *result.Case) (bool, string) {
+	return &matcher{claim: "pass", withChecks: true, ofCase: func(c *result.Case) (bool, string) {
 		return c.Status == result.Pass, outcome(&c.Run)
 	}}
 }
@@ -87,11 +87,12 @@ func outcome(c *result.Run) string {
 
 // matcher holds if its test holds for every case, or every traffic, that it is given.
 type matcher struct {
-	claim     string
-	err       error // in its arguments
-	ofCase    func(*result.Case) (ok bool, seen string)
-	ofTraffic func(*result.Traffic) (ok bool, seen string)
-	everyRun  bool // and not a repeated case's medians, which hide what is rare
+	claim      string
+	err        error // in its arguments
+	ofCase     func(*result.Case) (ok bool, seen string)
+	ofTraffic  func(*result.Traffic) (ok bool, seen string)
+	everyRun   bool // and not a repeated case's medians, which hide what is rare
+	withChecks bool
 
 	held, broke []string
 }
@@ -108,6 +109,7 @@ func (m *matcher) Match(actual any) (bool, error) {
 		for i := range actual.Cases {
 			m.matchCase(&actual.Cases[i])
 		}
+		m.matchChecks(actual.Checks)
 	case result.Case:
 		m.matchCase(&actual)
 	case *result.Case:
@@ -138,6 +140,14 @@ func (m *matcher) matchCase(c *result.Case) {
 		}
 	default:
 		m.matchRun(c.Name, &c.Run)
+	}
+}
+
+func (m *matcher) matchChecks(checks []result.Check) {
+	for _, c := range checks {
+		if m.withChecks && c.Status != result.Skipped {
+			m.note(c.Status == result.Pass, fmt.Sprintf("%s, check %q", c.Scenario, c.Name), strings.TrimSpace(fmt.Sprintf("%s %s", c.Status, c.Message)))
+		}
 	}
 }
 

@@ -28,3 +28,18 @@ func TestP99IsComparedOnlyIfMeasured(t *testing.T) {
 	g.Expect(measured).NotTo(rdmatest.HaveP99Below("250us"))
 	g.Expect(&result.Traffic{}).NotTo(rdmatest.HaveP99Below("1s"))
 }
+
+func TestPassMindsChecks(t *testing.T) {
+	with := func(status result.Status) *result.Result {
+		return &result.Result{
+			Cases:  []result.Case{{Run: result.Run{Status: result.Pass}}},
+			Checks: []result.Check{{Scenario: "s", Name: "c", Status: status, Message: "Why."}},
+		}
+	}
+	g, pass := NewWithT(t), rdmatest.Pass()
+	g.Expect(with(result.Pass)).To(pass)
+	g.Expect(with(result.Skipped)).To(pass)
+	g.Expect(with(result.Interrupted)).NotTo(pass)
+	g.Expect(with(result.Fail)).NotTo(pass)
+	g.Expect(pass.FailureMessage(nil)).To(ContainSubstring(`s, check "c": fail Why.`))
+}

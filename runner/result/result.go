@@ -22,6 +22,8 @@ type Result struct {
 	Seed          uint64    `json:"seed"` // of each case's first run, and of the order of compared runs
 	Lab           Lab       `json:"lab"`
 	Cases         []Case    `json:"cases"`
+	// Checks has one for each check block of the scenarios that have a case here.
+	Checks []Check `json:"checks,omitempty"`
 }
 
 // Status is how a case, or a whole result, ended.

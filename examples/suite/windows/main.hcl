@@ -17,4 +17,17 @@ scenario "credit" {
 
     flow_control { window = matrix.window }
   }
+
+  check "window_pays" {
+    condition     = case["window=64"].traffic.put.throughput_bps >= 2 * case["window=8"].traffic.put.throughput_bps
+    error_message = "Window 64 is not twice as fast as window 8."
+  }
+
+  check "never_slower" {
+    condition = alltrue(flatten([for small in cases : [
+      for large in cases : large.traffic.put.throughput_bps >= 0.97 * small.traffic.put.throughput_bps
+      if large.matrix.window > small.matrix.window
+    ]]))
+    error_message = "A larger window is slower."
+  }
 }

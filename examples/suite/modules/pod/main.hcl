@@ -38,6 +38,7 @@ link "storage" {
 link "uplink" {
   from      = switch.leaf
   to        = switch.spine
+  latency   = "2us"
   bandwidth = var.bandwidth
 }
 
