@@ -13,6 +13,7 @@ scenario "credit" {
     to       = module.pod.osds[0]
     profile  = module.pod.production
     size     = 512
+    depth    = 512
     messages = 1000
 
     flow_control { window = matrix.window }
