@@ -68,6 +68,15 @@ type Timed interface {
 	WakeAt(now time.Duration) time.Duration
 }
 
+// Reconnectable is a Controller that wants to know of reconnections, as to restart an estimate
+// of the round trip. No controller has to: it outlives the queue pair, and each send that it
+// allowed arrives once, with its grant. So its credits must stay as they are.
+type Reconnectable interface {
+	Controller
+	// Reconnected says that a new queue pair works. What the old one lost has been posted again.
+	Reconnected(now time.Duration)
+}
+
 // MaxGrant is the largest grant that a send can carry.
 const MaxGrant = 1<<31 - 1
 

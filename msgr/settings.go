@@ -42,6 +42,13 @@ type QPSettings struct {
 	RelaxedOrdering bool
 	Transport       verbs.Transport // RC, or UC for bare verbs
 	HugePages       bool            // for all that the traffic registers on this host
+
+	// Reconnect has the messenger rebuild a broken queue pair. It gives up after ReconnectTimeout.
+	// Its pauses start at ReconnectBackoff, and double up to ReconnectMaxBackoff.
+	Reconnect           bool
+	ReconnectTimeout    time.Duration
+	ReconnectBackoff    time.Duration
+	ReconnectMaxBackoff time.Duration
 }
 
 // FlowControl governs the data that this end receives.

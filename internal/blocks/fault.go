@@ -31,7 +31,7 @@ func (l *loader) readFault(s hcleval.Scope) (faults []plan.Fault) {
 	case s.Failures > before || s.Damaged:
 	case given["at"] != nil && f.AfterMessages > 0:
 		s.Errorf(s.PlaceOf("after_messages"), "Two starts for a fault", "A fault starts either at a time or after_messages. Remove one.")
-	case f.Every > 0 && (f.Duration == 0 || f.Duration >= f.Every):
+	case f.Every > 0 && !traits.Momentary && (f.Duration == 0 || f.Duration >= f.Every):
 		s.Errorf(s.PlaceOf("every"), "Invalid every", "A fault must heal before it recurs. Give it a duration shorter than every.")
 	case f.Duration > 0 && traits.HealedBy != "" && given[traits.HealedBy] == nil:
 		s.Errorf(s.PlaceOf("duration"), "Missing "+traits.HealedBy, "A %s fault with a duration needs a %s command to heal it.", kind, traits.HealedBy)
@@ -64,6 +64,7 @@ func (l *loader) checkLabCanApply(s hcleval.Scope, traits fault.Traits) {
 // checkFaultsAreFelt refuses a fault that nothing on its host would feel, or could start.
 func (r *caseReader) checkFaultsAreFelt(s hcleval.Scope, faults []plan.Fault) {
 	for _, f := range faults {
+		r.checkFaultCanRecur(s, &f)
 		on, counts := r.describeHost(f.Host)
 		if f.AfterMessages > 0 && on.HasTraffic && !on.HasProgram && !counts {
 			r.Errorf(s.PlaceOf("after_messages"), "No effect", "%s is only the target of one-sided verbs, so it cannot count messages. Use at.", on.Name)

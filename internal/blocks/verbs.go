@@ -24,6 +24,7 @@ func (t *trafficReader) checkVerbs(side *endSettings) {
 			refuse("srq_depth", "libibverbs gives a shared receive queue only to RC and UD queue pairs, and this is UC. Use recv_depth.")
 		}
 	}
+	t.checkReconnect(side)
 	if qp.AckTimeout == 0 && pattern.Unconnected(w.Pattern) {
 		refuse("ack_timeout", "%s needs a timeout to count a request as lost. To send nothing again, set retry = 0.", w.Pattern)
 	}

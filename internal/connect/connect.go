@@ -1,6 +1,9 @@
 // Package connect brings the two ends of RC connections together. Each manager
 // has its own way to exchange queue-pair numbers, and all of them leave a queue
 // pair with the same timers.
+//
+// A Manager makes the first connection. If that may have to be rebuilt, a Courier of the
+// same kind stays for the whole case, and carries the two ends' notes (note.go).
 package connect
 
 import (

@@ -36,13 +36,21 @@ type tcpManager struct {
 
 func (m *tcpManager) Offer(ends []*Joint) ([]Offer, error) {
 	return m.offerPorts(ends, func(ip netip.Addr) (uint16, error) {
-		listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(ip, 0)))
-		if err != nil {
-			return 0, err
+		listener, port, err := listenTCP(ip)
+		if err == nil {
+			m.listeners = append(m.listeners, listener)
 		}
-		m.listeners = append(m.listeners, listener)
-		return uint16(listener.Addr().(*net.TCPAddr).Port), nil
+		return port, err
 	})
+}
+
+// listenTCP listens on a free port.
+func listenTCP(ip netip.Addr) (_ *net.TCPListener, port uint16, _ error) {
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(ip, 0)))
+	if err != nil {
+		return nil, 0, err
+	}
+	return listener, uint16(listener.Addr().(*net.TCPAddr).Port), nil
 }
 
 func (m *tcpManager) Connect(ctx context.Context, offers []Offer) error {
@@ -101,10 +109,10 @@ func expired(ctx context.Context) bool {
 	return ok && !time.Now().Before(deadline)
 }
 
-// bound makes conn's I/O end with ctx or the manager's patience. The function
+// bound makes conn's I/O end with ctx or with patience. The function
 // that it returns closes conn.
-func (m *tcpManager) bound(ctx context.Context, conn net.Conn) func() {
-	_ = conn.SetDeadline(time.Now().Add(m.patience)) // fails only once conn is closed
+func bound(ctx context.Context, conn net.Conn, patience time.Duration) func() {
+	_ = conn.SetDeadline(time.Now().Add(patience)) // fails only once conn is closed
 	release := context.AfterFunc(ctx, func() { conn.Close() })
 	return func() {
 		release()
@@ -118,7 +126,7 @@ func (m *tcpManager) dial(ctx context.Context, c call) error {
 	if err != nil {
 		return err
 	}
-	defer m.bound(ctx, conn)()
+	defer bound(ctx, conn, m.patience)()
 	if _, err := conn.Write(helloFrom(m.run, c.Joint).encode()); err != nil {
 		return err
 	}
@@ -149,7 +157,7 @@ func (m *tcpManager) serve(ctx context.Context, listener net.Listener, workers *
 }
 
 func (m *tcpManager) answer(ctx context.Context, conn net.Conn) {
-	defer m.bound(ctx, conn)()
+	defer bound(ctx, conn, m.patience)()
 	var end *Joint
 	peer, err := readHello(conn, m.run)
 	if err == nil {

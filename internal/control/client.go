@@ -228,6 +228,11 @@ func (c *Client) Sample(ctx context.Context) (Sample, error) {
 	return call[Sample](ctx, c, "Sample", nothing{})
 }
 
+// Relay implements Agent.
+func (c *Client) Relay(ctx context.Context, letters []Letter) error {
+	return c.command(ctx, "Relay", letters)
+}
+
 // Inspect implements Agent.
 func (c *Client) Inspect(ctx context.Context) (Inspection, error) {
 	return call[Inspection](ctx, c, "Inspect", nothing{})

@@ -55,6 +55,8 @@ type Agent interface {
 	CueTraffic(context.Context, TrafficCue) error
 	// Sample may be called from Arm until Release. It polls no CQ.
 	Sample(context.Context) (Sample, error)
+	// Relay brings the notes that other hosts' samples had for this one.
+	Relay(context.Context, []Letter) error
 	// Inspect reads the ledgers of the observed programs, and disturbs nothing.
 	Inspect(context.Context) (Inspection, error)
 	// Stop freezes the traffic.
@@ -118,6 +120,8 @@ type Sample struct {
 	Kernel  string                // the release of the host's kernel; empty on the simulator
 	Traffic [][]traffic.EndSample // by the job's traffic, then by its connection
 	Trouble []Trouble
+	// Letters are for the controller to carry. Each is in one sample only.
+	Letters []Letter `json:",omitempty"`
 	// LastMoved is when any flow last did, from the start.
 	LastMoved time.Duration
 	// Programs has those that were launched, by name.
@@ -130,6 +134,12 @@ type Sample struct {
 	Excused time.Duration
 	// LongestPause is the longest that the agent's process did not run.
 	LongestPause time.Duration
+}
+
+// Letter is a note of a reconnection. It names the end that it is from in a Sample, and the one that it is for in Relay.
+type Letter struct {
+	connect.Letter
+	Traffic int
 }
 
 // Event is one that a rail's device raised.

@@ -79,6 +79,7 @@ func (s *server) serve(conn *pipes) {
 		method(s, "CueTraffic", order(h.CueTraffic)),
 		method(s, "EndPrograms", order(h.EndPrograms)),
 		method(s, "Sample", query(h.Sample)),
+		method(s, "Relay", order(h.Relay)),
 		method(s, "Inspect", query(h.Inspect)),
 		method(s, "Collect", h.Collect),
 		method(s, "Stop", command(h.Stop)),

@@ -54,11 +54,11 @@ type rule func(sender, receiver Witness, quiet time.Duration) *Diagnosis
 
 // rules are in the order in which causes compete. What a sender waits for comes
 // last, since each earlier cause ends in such a wait.
-var rules = []rule{heldByApplication, lostWakeup, unsignalled, peerInError, stuckInDevice, lostForGood, livelock, unseen, noCredit, ringFull, unanswered, vanished}
+var rules = []rule{heldByApplication, lostWakeup, reconnecting, unsignalled, peerInError, stuckInDevice, lostForGood, livelock, unseen, noCredit, ringFull, unanswered, vanished}
 
 // Explain finds the reason for a stall.
 func Explain(s Stall) Diagnosis {
-	d := explain(s)
+	d := explain(s).add(Rebuilt(s.From, s.To))
 	d.Message = fmt.Sprintf("%s → %s has delivered nothing for %s. %s", s.From.Name, s.To.Name, quantity.FormatDuration(s.Quiet), d.Message)
 	return *d
 }
@@ -140,7 +140,8 @@ func stuckInDevice(s, r Witness, quiet time.Duration) *Diagnosis {
 		case rnr != "": // before the retransmissions, among which Soft-RoCE counts these retries
 			return diagnosis(msgr.CauseReceiverNotReady, "%s has receives posted now, but a send has met none, and %s has %s waiting.", peer.Name, end.Name, sends).add(rnr)
 		case end.Retransmitted:
-			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, sends, peer.Name).add(cmp.Or(ackTimer(end, quiet), retriesLeft(end)))
+			return diagnosis(msgr.CausePeerUnreachable, "%s has retransmitted %s that %s does not acknowledge.", end.Name, sends, peer.Name).add(cmp.Or(ackTimer(end, quiet), retriesLeft(end))).
+				add(awaitsBreak(end))
 		}
 		return nil
 	})

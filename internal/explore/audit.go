@@ -9,7 +9,6 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/diagnose"
 	"github.com/rdmactl/rdmactl/internal/evidence"
-	"github.com/rdmactl/rdmactl/internal/host"
 	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/messenger"
@@ -33,31 +32,41 @@ type audit struct {
 	trial  *trial.Trial
 	hosts  []lab.Host
 	byHost [][]layout.Flow // the connections with an end there
-	steps  int
 	breach *result.Failure // its Ends are attached later
 	at     layout.Flow
+
+	schedule schedule
+	course
+	notes    int // that have been sent
+	breakErr error
 }
 
-// run returns a schedule's failure, if it has one, and the steps that it took.
-func (e *explorer) run(ctx context.Context, s schedule) (failure *result.Failure, steps int, err error) {
+// course is what a run went through.
+type course struct {
+	steps int
+	broke breakCount
+}
+
+// run returns a schedule's failure, if it has one, and its course.
+func (e *explorer) run(ctx context.Context, s schedule) (failure *result.Failure, _ course, err error) {
 	defer func() {
 		// The code under test runs in this goroutine, and its author needs the schedule.
 		if cause := recover(); cause != nil {
 			failure, err = verdict.Failuref(msgr.CauseAgentLost, "An agent panicked: %v\n%s", cause, debug.Stack()), nil
 		}
 	}()
-	a := new(audit)
+	a := &audit{schedule: s}
 	l, err := lab.Open(ctx, e.plan, lab.Options{
 		Wrapper: e.options.Wrapper, Trace: e.options.Trace != nil,
-		Schedule: lab.Schedule{Jitter: s.jitter, MaxPause: s.pause, AfterStep: a.afterStep},
+		Schedule: lab.Schedule{Jitter: s.jitter, MaxPause: s.pause, AfterStep: a.afterStep, LosesNote: a.losesNote},
 	})
 	if err != nil {
-		return nil, 0, err
+		return nil, a.course, err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
 	hosts, err := l.Hosts(ctx, s.seed)
 	if err != nil {
-		return nil, 0, err
+		return nil, a.course, err
 	}
 	a.trial = trial.New(l, e.plan, s.cut(e.c), hosts, s.seed, trial.Hooks{Trace: e.options.Trace, Interrupt: func() *result.Failure { return a.breach }})
 	a.Run, a.hosts, a.byHost = a.trial.Evidence(), hosts, make([][]layout.Flow, len(hosts))
@@ -65,7 +74,7 @@ func (e *explorer) run(ctx context.Context, s schedule) (failure *result.Failure
 		a.byHost[f.From.Host], a.byHost[f.To.Host] = append(a.byHost[f.From.Host], f), append(a.byHost[f.To.Host], f)
 	}
 	failure, err = a.outcome(ctx)
-	return failure, a.steps, err
+	return failure, a.course, errors.Join(err, a.breakErr)
 }
 
 // outcome takes reports only from a run that went wrong: they cost more than a short run.
@@ -110,10 +119,11 @@ func (a *audit) afterStep(stepped int) {
 			return
 		}
 	}
+	a.breakDue()
 }
 
 func (a *audit) ledger(e layout.EndRef) msgr.Ledger {
-	return a.hosts[e.Host].Agent.(*host.Simulated).Ledger(e.Part, e.Connection)
+	return a.agent(e.Host).Ledger(e.Part, e.Connection)
 }
 
 // conserves freezes every host if it is false, so that the last events lead up to the breach.

@@ -1,5 +1,6 @@
-// Package explore runs a case on the simulator under many schedules (schedule.go), counts
-// its credits after every step (audit.go), and shrinks a schedule that fails (shrink.go).
+// Package explore runs a case on the simulator under many schedules (schedule.go), breaks the
+// connections that reconnect (breaks.go), counts its credits after every step (audit.go),
+// and shrinks a schedule that fails (shrink.go).
 // On a real lab it disturbs observed programs instead (programs.go).
 package explore
 
@@ -43,6 +44,9 @@ type Options struct {
 type Exploration struct {
 	Case   string
 	Passed int // the schedules before the first that failed, or all of them
+	// Breaks counts the queue pairs that were broken, and BreaksWhileReconnecting those whose
+	// connection was still being rebuilt. Both are 0 unless every schedule passed.
+	Breaks, BreaksWhileReconnecting int
 	// The rest describe the smallest failing schedule that was found, if any.
 	Failure  *result.Failure
 	Schedule string // for Options.Replay
@@ -91,15 +95,17 @@ type finding struct {
 func (e *explorer) explore(ctx context.Context) (Exploration, error) {
 	x := Exploration{Case: e.c.Name}
 	var f *finding
+	var broke breakCount
 	if e.options.Replay == "" {
-		x.Passed, f = e.search(ctx)
+		x.Passed, broke, f = e.search(ctx)
 	} else if s, err := parseSchedule(e.options.Replay, e.c); err != nil {
 		return x, err
-	} else if f = e.check(ctx, s); f == nil {
+	} else if broke, f = e.check(ctx, s); f == nil {
 		x.Passed = 1
 	}
 	switch {
 	case f == nil:
+		x.Breaks, x.BreaksWhileReconnecting = broke.all, broke.whileReconnecting
 		return x, nil
 	case f.err != nil:
 		return x, fmt.Errorf("%s, schedule %s: %w", e.c.Name, f.schedule, f.err)
@@ -119,8 +125,9 @@ func (e *explorer) explore(ctx context.Context) (Exploration, error) {
 
 // search finds the first schedule that fails. They are handed out in order, so all
 // before it have run by the time the workers end.
-func (e *explorer) search(ctx context.Context) (passed int, first *finding) {
+func (e *explorer) search(ctx context.Context) (passed int, total breakCount, first *finding) {
 	var mu sync.Mutex
+	steps := e.measure(ctx)
 	next, passed := 0, e.options.Schedules
 	take := func() (int, bool) {
 		mu.Lock()
@@ -132,8 +139,9 @@ func (e *explorer) search(ctx context.Context) (passed int, first *finding) {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i, ok := take(); ok; i, ok = take() {
-				f := e.check(ctx, drawSchedule(e.plan, e.c, e.options.Seed+uint64(i)))
+				broke, f := e.check(ctx, drawSchedule(e.plan, e.c, e.options.Seed+uint64(i), steps))
 				mu.Lock()
+				total.all, total.whileReconnecting = total.all+broke.all, total.whileReconnecting+broke.whileReconnecting
 				if f != nil && i < passed {
 					passed, first = i, f
 				}
@@ -142,20 +150,32 @@ func (e *explorer) search(ctx context.Context) (passed int, first *finding) {
 		})
 	}
 	workers.Wait()
-	return passed, first
+	return passed, total, first
 }
 
-// check is nil if a schedule ends as the case expects.
-func (e *explorer) check(ctx context.Context, s schedule) *finding {
-	failure, _, err := e.run(ctx, s)
+// measure is the steps of a run with no break, if the case has connections to break. It does
+// not depend on the first seed, so a seed stands for the same schedule in every search.
+func (e *explorer) measure(ctx context.Context) (steps int) {
+	s := drawSchedule(e.plan, e.c, 0, 0)
+	if len(s.breaks) == 0 {
+		return 0
+	}
+	s.breaks, s.jitter, s.pause, s.batch = nil, 0, 0, 0
+	_, took, _ := e.run(ctx, s) // the schedules will meet whatever went wrong
+	return took.steps
+}
+
+// check finds nothing if a schedule ends as the case expects.
+func (e *explorer) check(ctx context.Context, s schedule) (breakCount, *finding) {
+	failure, took, err := e.run(ctx, s)
 	switch expected := e.c.ExpectFailure; {
 	case err != nil:
 	case failure == nil && (len(expected) == 0 || slices.ContainsFunc(expected, onlyApplyFinds)), failure != nil && slices.Contains(expected, failure.Cause):
-		return nil
+		return took.broke, nil
 	case failure == nil:
 		failure = verdict.Missing(e.c)
 	}
-	return &finding{s, failure, err}
+	return took.broke, &finding{s, failure, err}
 }
 
 // onlyApplyFinds reports whether a cause comes from checks that no schedule makes.

@@ -20,9 +20,11 @@ import (
 type schedule struct {
 	seed          uint64
 	jitter, pause time.Duration
-	batch         int    // completions per poll; 0 for the spec's
-	shares        []kept // by traffic
-	faults        []bool // whether each is kept
+	batch         int        // completions per poll; 0 for the spec's
+	shares        []kept     // by traffic
+	faults        []bool     // whether each is kept
+	breaks        []breakage // in order
+	lostNotes     []int      // of those that reconnecting ends send, counted from 1
 }
 
 // kept is what a schedule keeps of one traffic.
@@ -31,8 +33,9 @@ type kept struct {
 	messages    int64 // per flow; 0 to run for the case's duration
 }
 
-// drawSchedule is the whole case, under the disturbance that a seed stands for.
-func drawSchedule(p *plan.Plan, c *plan.Case, seed uint64) schedule {
+// drawSchedule is the whole case, under the disturbance that a seed stands for. Breaks
+// fall within the given number of steps.
+func drawSchedule(p *plan.Plan, c *plan.Case, seed uint64, steps int) schedule {
 	// A delay must stay far below the timeouts, or it would be a fault.
 	longest := c.StallAfter / 100
 	s := schedule{seed: seed, faults: slices.Repeat([]bool{true}, len(c.Faults))}
@@ -48,6 +51,7 @@ func drawSchedule(p *plan.Plan, c *plan.Case, seed uint64) schedule {
 	s.jitter = min(longest, oneOf(random, 0, hop/4, hop, 4*hop, 16*hop))
 	s.pause = min(longest, oneOf(random, 0, hop, 4*hop, 16*hop, 64*hop))
 	s.batch = oneOf(random, 0, 0, 1, 2, 3, 8)
+	s.drawBreaks(random, c, steps)
 	return s
 }
 
@@ -55,6 +59,7 @@ func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.Int
 
 func (s schedule) clone() schedule {
 	s.shares, s.faults = slices.Clone(s.shares), slices.Clone(s.faults)
+	s.breaks, s.lostNotes = slices.Clone(s.breaks), slices.Clone(s.lostNotes)
 	return s
 }
 
@@ -93,7 +98,7 @@ func (s schedule) tune(settings msgr.Settings) *msgr.Settings {
 }
 
 // String is what parseSchedule reads, such as
-// "seed=7,jitter=1000,pause=0,batch=1,traffic=1x3,traffic=0x50,fault=false".
+// "seed=7,jitter=1000,pause=0,batch=1,traffic=1x3,traffic=0x50,fault=false,break=0.0.to@17,lose=2".
 func (s schedule) String() string {
 	text := fmt.Sprintf("seed=%d,jitter=%d,pause=%d,batch=%d", s.seed, s.jitter, s.pause, s.batch)
 	for _, share := range s.shares {
@@ -101,6 +106,12 @@ func (s schedule) String() string {
 	}
 	for _, keep := range s.faults {
 		text += ",fault=" + strconv.FormatBool(keep)
+	}
+	for _, b := range s.breaks {
+		text += ",break=" + b.String()
+	}
+	for _, note := range s.lostNotes {
+		text += ",lose=" + strconv.Itoa(note)
 	}
 	return text
 }
@@ -122,6 +133,14 @@ func parseSchedule(text string, c *plan.Case) (s schedule, err error) {
 			s.shares = append(s.shares, share)
 		case "fault":
 			s.faults = append(s.faults, value == "true")
+		case "break":
+			var b breakage
+			b, err = parseBreakage(value)
+			s.breaks = append(s.breaks, b)
+		case "lose":
+			var note int
+			note, err = strconv.Atoi(value)
+			s.lostNotes = append(s.lostNotes, note)
 		}
 		if err != nil {
 			break
@@ -156,7 +175,7 @@ func (s schedule) fits(c *plan.Case) error {
 			return fmt.Errorf("the traffic %q is a collective, and needs all its %d connections", t.Name, len(t.Connections))
 		}
 	}
-	return nil
+	return s.breaksFit(c)
 }
 
 // describe puts the schedule into words.
@@ -173,6 +192,7 @@ func (s schedule) describe(whole *plan.Case) string {
 	for _, f := range c.Faults {
 		parts = append(parts, fmt.Sprintf("fault %q", f.Kind))
 	}
+	parts = append(parts, s.describeBreaks(whole)...)
 	if s.jitter > 0 {
 		parts = append(parts, fmt.Sprintf("jitter up to %v", s.jitter))
 	}

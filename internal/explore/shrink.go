@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -27,6 +28,7 @@ type shrinker struct {
 func (s *shrinker) shrink(ctx context.Context) {
 	for before := ""; before != s.best.String(); {
 		before = s.best.String()
+		s.shrinkBreaks(ctx)
 		for i := range s.best.shares {
 			s.shrinkTraffic(ctx, i)
 		}
@@ -39,10 +41,30 @@ func (s *shrinker) shrink(ctx context.Context) {
 	}
 }
 
+// shrinkBreaks drops those that it can, and brings the rest forward, so that less traffic reaches them.
+func (s *shrinker) shrinkBreaks(ctx context.Context) {
+	for i := len(s.best.lostNotes) - 1; i >= 0; i-- {
+		s.try(ctx, func(c *schedule) { c.lostNotes = slices.Delete(c.lostNotes, i, i+1) })
+	}
+	for i := len(s.best.breaks) - 1; i >= 0; i-- {
+		s.try(ctx, func(c *schedule) { c.breaks = slices.Delete(c.breaks, i, i+1) })
+	}
+	for i := range s.best.breaks {
+		for step := 1; step < s.best.breaks[i].step; step += 1 + step/2 {
+			s.try(ctx, func(c *schedule) {
+				earlier := c.breaks[i].step - step
+				for later := i; later < len(c.breaks); later++ {
+					c.breaks[later].step -= earlier
+				}
+			})
+		}
+	}
+}
+
 // shrinkTraffic counts up, since small runs are cheap and the first to fail is the best.
 func (s *shrinker) shrinkTraffic(ctx context.Context, i int) {
 	for n := 0; n < s.best.shares[i].connections; n += 1 + n/4 {
-		s.try(ctx, func(c *schedule) { c.shares[i].connections = n })
+		s.try(ctx, func(c *schedule) { c.keepConnections(i, n) })
 	}
 	if s.best.shares[i].connections == 0 {
 		return
@@ -62,8 +84,8 @@ func (s *shrinker) try(ctx context.Context, change func(*schedule)) {
 		if s.runs >= shrinkRuns || s.steps >= shrinkSteps || ctx.Err() != nil {
 			return
 		}
-		failure, steps, err := s.run(ctx, candidate)
-		s.runs, s.steps = s.runs+1, s.steps+steps
+		failure, took, err := s.run(ctx, candidate)
+		s.runs, s.steps = s.runs+1, s.steps+took.steps
 		if err == nil && failure != nil && failure.Cause == s.failure.Cause {
 			s.best, s.failure = candidate, failure
 			return

@@ -47,18 +47,19 @@ type Board struct {
 
 type state struct {
 	Fault
-	places  []Place
-	record  Record
-	active  bool
-	began   time.Duration
-	fireAt  time.Duration // Never while it waits for messages, or has fired for good
-	healAt  time.Duration
-	healed  time.Duration // Never unless it waits for a delivery, to time the recovery
-	inForce time.Duration
-	waiting bool          // for AfterMessages
-	dueAt   int64         // the count of deliveries that it waits for
-	firstAt int64         // the count of deliveries when it first fired
-	command chan struct{} // closed when its latest command has ended
+	momentary bool
+	places    []Place
+	record    Record
+	active    bool
+	began     time.Duration
+	fireAt    time.Duration // Never while it waits for messages, or has fired for good
+	healAt    time.Duration
+	healed    time.Duration // Never unless it waits for a delivery, to time the recovery
+	inForce   time.Duration
+	waiting   bool          // for AfterMessages
+	dueAt     int64         // the count of deliveries that it waits for
+	firstAt   int64         // the count of deliveries when it first fired
+	command   chan struct{} // closed when its latest command has ended
 }
 
 // NewBoard is nil if there are no faults. It calls changed when their effects or times change.
@@ -69,7 +70,7 @@ func NewBoard(faults []Fault, rails int, m Machine, changed func()) *Board {
 	b := &Board{machine: m, changed: changed, start: msgr.Never, onRail: make([]atomic.Pointer[Effects], rails)}
 	for _, f := range faults {
 		b.faults = append(b.faults, state{
-			Fault: f, places: placesOf(&f, rails), fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never,
+			Fault: f, momentary: Of(f.Kind).Traits().Momentary, places: placesOf(&f, rails), fireAt: msgr.Never, healAt: msgr.Never, healed: msgr.Never,
 			waiting: f.AfterMessages > 0 && len(f.After) == 0, dueAt: f.AfterMessages,
 		})
 	}
@@ -212,7 +213,7 @@ func (f *state) schedule(began time.Duration) {
 }
 
 func (b *Board) fire(f *state, now time.Duration) {
-	f.active = true
+	f.record.Spans, f.active = b.spans(f, now), true // a momentary fault recurs without healing
 	if f.record.Fired++; f.record.Fired == 1 {
 		f.firstAt = b.deliveries.Load()
 	}
@@ -298,6 +299,9 @@ func (b *Board) sumUp(stored *atomic.Pointer[Effects], counts func(*Fault) bool)
 	for i := range b.faults {
 		if f := &b.faults[i]; f.active && counts(&f.Fault) {
 			Of(f.Kind).Impose(&f.Fault, &effects)
+			if f.momentary {
+				effects.Breaks += f.record.Fired
+			}
 		}
 	}
 	if before := stored.Load(); before != nil && *before == effects {

@@ -36,6 +36,7 @@ type Fault struct {
 type Effects struct {
 	Paused          bool // the application consumes nothing
 	Broken          bool // the queue pairs are in the error state
+	Breaks          int  // how often they were put there
 	Dead            bool // the agent is to die
 	CompletionDelay time.Duration
 	Link            Impairment

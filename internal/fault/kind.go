@@ -33,6 +33,8 @@ type Traits struct {
 	HealedBy string
 	// ForGood says that it neither heals nor recurs.
 	ForGood bool
+	// Momentary says that it breaks what is there when it fires. It may recur, and has nothing to heal.
+	Momentary bool
 	// NeedsSwitches says that it acts on the cables of a topology. Pauses says that it is a host's pause frames.
 	NeedsSwitches, Pauses bool
 	// OnlyPrograms says that traffic never feels it, though its target is one that traffic has.

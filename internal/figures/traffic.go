@@ -48,6 +48,7 @@ func trafficFigures(r *evidence.Run, index int, model SetupModel) (*result.Traff
 		figures.BytesDelivered += flow.BytesDelivered
 		figures.LongestGapNS = max(figures.LongestGapNS, flow.LongestGapNS)
 	}
+	addReconnections(figures, r, index)
 	figures.Fairness = fairness(curves, allActive)
 	for _, s := range r.Stalled {
 		if s.Traffic == index {
@@ -128,7 +129,7 @@ func flowFigures(r *evidence.Run, f layout.Flow) (result.Flow, timeline.Curve) {
 	}
 	figures := result.Flow{
 		From: r.Name(f.From.Host), To: r.Name(f.To.Host), FromRail: railOf(r, f.From), ToRail: railOf(r, f.To),
-		FromQP: qpFigures(r, f.From), ToQP: qpFigures(r, f.To), Path: pathNames(r, f),
+		FromQP: qpFigures(r, f.From), ToQP: qpFigures(r, f.To), Path: pathNames(r, f), Reconnections: reconnectionsOf(r, f).Count,
 		Delivery: result.Delivery{
 			MessagesSent: from.Sent, MessagesDelivered: counted.Messages, BytesDelivered: counted.Bytes,
 			LatencyNS: latencyFigures(from.Latency), LongestGapNS: int64(gap),

@@ -88,7 +88,7 @@ func (h *host) Prepare(_ context.Context, job control.Job) (control.Offers, erro
 	r := &caseRun{job: job, stopped: msgr.Never}
 	r.faults = fault.NewBoard(job.Faults, len(h.rails), h.platform, r.faultsChanged)
 	h.run = r
-	offers := make(control.Offers, len(job.Traffic))
+	offers, post := make(control.Offers, len(job.Traffic)), traffic.Post{NewCourier: h.platform.courier, Wake: r.wake}
 	for i := range job.Traffic {
 		t := traffic.NewRun(&r.job.Traffic[i], r.faults)
 		r.traffic = append(r.traffic, t)
@@ -97,7 +97,7 @@ func (h *host) Prepare(_ context.Context, job control.Job) (control.Offers, erro
 			runNear(h.rails[t.Rail].near, func() { err = t.Allocate(device, job.Seed) })
 		}
 		if err == nil {
-			offers[i], err = t.Offer(device, h.platform.manager(t.Connections[0].Local.QP.Connect), job.Run, job.Seed)
+			offers[i], err = t.Offer(device, h.platform.manager(t.Connections[0].Local.QP.Connect), job.Run, job.Seed, post)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("traffic %q: %w", t.Name, err)
@@ -226,6 +226,11 @@ func (h *host) Sample(context.Context) (control.Sample, error) {
 			}
 		})
 	}
+	for i, t := range r.traffic {
+		for _, l := range t.TakeLetters() {
+			s.Letters = append(s.Letters, control.Letter{Letter: l, Traffic: i})
+		}
+	}
 	h.takeEvents(r)
 	s.Events, s.Clock = r.events, min(h.platform.now(), r.stopped)
 	s.Programs = r.programs.Sample()
@@ -233,6 +238,22 @@ func (h *host) Sample(context.Context) (control.Sample, error) {
 	s.Faults, s.Excused, h.doomed = faults.Records, faults.Excused, faults.Fatal
 	h.platform.describe(&s)
 	return s, nil
+}
+
+func (h *host) Relay(_ context.Context, letters []control.Letter) error {
+	r, err := h.current()
+	if err != nil {
+		return err
+	}
+	for _, l := range letters {
+		if l.Traffic < 0 || l.Traffic >= len(r.traffic) {
+			return fmt.Errorf("a note came for traffic %d of %d", l.Traffic, len(r.traffic))
+		}
+		if err := r.traffic[l.Traffic].Deliver(l.Letter); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h *host) Stop(context.Context) error {

@@ -3,6 +3,7 @@ package host
 import (
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/msgr"
@@ -18,6 +19,8 @@ type platform interface {
 	now() time.Duration
 	// manager is the connection manager that stands for the one a spec names.
 	manager(msgr.Manager) msgr.Manager
+	// courier carries the notes of a traffic that reconnects.
+	courier(msgr.Manager, *connect.Desk) (connect.Courier, error)
 	// drive steps a poller until it is stopped.
 	drive(*poller) (driver, error)
 	// describe fills in what a sample says about the process.

@@ -20,7 +20,7 @@ type poller struct {
 	// applied is compared by identity, so that a pause that began and ended
 	// between two steps still wakes the links that it held up.
 	applied *fault.Effects
-	broken  bool
+	breaks  int // that it has carried out
 }
 
 // step does what can be done now, and says what it waits for.
@@ -44,12 +44,12 @@ func (p *poller) apply(effects *fault.Effects) {
 	}
 	for _, t := range p.traffic {
 		t.Endpoint.DelayCompletions(effects.CompletionDelay)
-		if effects.Broken && !p.broken {
+		if effects.Breaks > p.breaks {
 			if err := t.Endpoint.Break(); err != nil {
 				p.faults.BreakFailed(err)
 			}
 		}
 		t.Endpoint.Wake()
 	}
-	p.applied, p.broken = effects, effects.Broken
+	p.applied, p.breaks = effects, effects.Breaks
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rdmactl/rdmactl/internal/claim"
+	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/keeper"
@@ -36,6 +37,10 @@ type process struct {
 func (p *process) now() time.Duration { return time.Since(p.epoch) }
 
 func (p *process) manager(named msgr.Manager) msgr.Manager { return named }
+
+func (p *process) courier(kind msgr.Manager, desk *connect.Desk) (connect.Courier, error) {
+	return connect.NewCourier(kind, desk)
+}
 
 func (p *process) open(setup control.Setup) (verbs.Device, error) {
 	place := setup.Placement

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/network"
@@ -22,6 +23,8 @@ type Simulation struct {
 	// Network, if set, is the one that the fabric is wired to, and Host is the node of the first rail in it.
 	Network *network.Network
 	Host    int
+	// Switchboard is shared by all the hosts. Only traffic that reconnects needs it.
+	Switchboard *connect.Switchboard
 	// MaxPause, if above 0, has the host now and then lose its processor for up
 	// to that long, as Seed decides.
 	MaxPause time.Duration
@@ -46,6 +49,17 @@ func Simulate(s Simulation) *Simulated {
 // Ledger is that of a connection of the current job, between two steps.
 func (a *Simulated) Ledger(part, connection int) msgr.Ledger {
 	return a.run.traffic[part].Endpoint.Ledger(connection, a.platform.now())
+}
+
+// Reconnecting reports whether such a connection is being rebuilt.
+func (a *Simulated) Reconnecting(part, connection int) bool {
+	return a.run.traffic[part].Endpoint.Reconnections(connection, a.platform.now()).UnderWay
+}
+
+// Break moves such a connection's queue pair to the error state.
+func (a *Simulated) Break(part, connection int) error {
+	defer a.run.wake()
+	return a.run.traffic[part].Endpoint.BreakLink(connection)
 }
 
 type simPlatform struct {
@@ -81,6 +95,10 @@ func (p *simPlatform) now() time.Duration { return p.Fabric.Now() }
 
 // manager is always the controller. The runner models the others' delay.
 func (p *simPlatform) manager(msgr.Manager) msgr.Manager { return msgr.ConnectController }
+
+func (p *simPlatform) courier(_ msgr.Manager, desk *connect.Desk) (connect.Courier, error) {
+	return p.Switchboard.Courier(desk), nil
+}
 
 func (p *simPlatform) drive(poller *poller) (driver, error) {
 	d := &simDriver{platform: p, poller: poller, due: msgr.Never}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/traffic"
@@ -25,9 +26,10 @@ func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*s
 	ctx, fabric := t.Context(), sim.New(sim.Config{Latency: time.Microsecond})
 	devices := [2]*sim.Device{fabric.AddDevice(100e9), fabric.AddDevice(100e9)}
 	var agents [2]*Simulated
+	switchboard := new(connect.Switchboard)
 	var offers [2]control.Offers
 	for i, device := range devices {
-		agents[i] = Simulate(Simulation{Fabric: fabric, Devices: []*sim.Device{device}})
+		agents[i] = Simulate(Simulation{Fabric: fabric, Devices: []*sim.Device{device}, Switchboard: switchboard})
 		t.Cleanup(func() { check(agents[i].Close()) })
 		info, err := agents[i].Open(ctx, control.Setup{})
 		check(err)
@@ -61,6 +63,8 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 	}
 	bare := messenger("", msgr.PollBusy)
 	bare.FlowControl, bare.Segmentation = msgr.FlowControl{}, msgr.Segmentation{}
+	reconnecting := messenger(msgr.TransferSend, msgr.PollEvent)
+	reconnecting.QP.Reconnect, reconnecting.QP.SRQDepth = true, 16
 	unreliable := bare
 	unreliable.QP.Transport = verbs.UC
 	mixed, atomic := pattern.Sizes{{Bytes: 10, Weight: 1}, {Bytes: 3000, Weight: 1}}, pattern.Sizes{{Bytes: pattern.AtomicSize, Weight: 1}}
@@ -76,6 +80,7 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 		{pattern.Workload{Pattern: pattern.Stream, Sizes: mixed, Rate: 1e6, Arrivals: pattern.ArrivalsBursts, BurstMessages: 8}, messenger(msgr.TransferSend, msgr.PollBusy)},
 		{pattern.Workload{Pattern: pattern.AllReduce, Sizes: mixed[1:], Verify: true}, messenger(msgr.TransferSend, msgr.PollEvent)},
 		{pattern.Workload{Pattern: pattern.AllToAll, Sizes: mixed[1:], Verify: true}, messenger(msgr.TransferWriteImm, msgr.PollBusy)},
+		{pattern.Workload{Pattern: pattern.WriteFlush, Sizes: mixed, Verify: true}, reconnecting},
 		{pattern.Workload{Pattern: pattern.Datagram, Sizes: mixed, Verify: true}, bare},
 		{pattern.Workload{Pattern: pattern.RawWrite, Sizes: atomic}, bare},
 		{pattern.Workload{Pattern: pattern.RawRead, Sizes: mixed, Verify: true}, bare},

@@ -3,8 +3,10 @@ package lab
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/host"
 	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/plan"
@@ -18,6 +20,8 @@ type Schedule struct {
 	MaxPause time.Duration
 	// AfterStep, if set, is called after each step of any host.
 	AfterStep func(host int)
+	// LosesNote, if set, is asked about each note of a reconnection.
+	LosesNote func() bool
 }
 
 // simLab runs every host in this goroutine. Each run gets a new fabric, so that
@@ -42,9 +46,10 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 		l.network = network.New(g, network.Config{PFC: true}, seed) // until a case brings its own settings
 		l.network.Carry(l.fabric)
 	}
-	hosts := make([]Host, len(l.plan.Hosts))
+	hosts, switchboard := make([]Host, len(l.plan.Hosts)), l.newSwitchboard(seed)
 	for i, setups := range l.options.setups(l.plan) {
 		simulation := host.Simulation{Fabric: l.fabric, Network: l.network, Host: setups[0].Node, MaxPause: schedule.MaxPause, Seed: seed<<16 + uint64(i)}
+		simulation.Switchboard = switchboard
 		for _, rail := range plan.Rails(&l.plan.Hosts[i]) {
 			device := l.fabric.AddDevice(rail.Bandwidth)
 			if err := device.Imitate(rail.Model); err != nil {
@@ -64,6 +69,16 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 		hosts[i] = opened
 	}
 	return hosts, nil
+}
+
+// newSwitchboard carries each note in the lab's latency, outside the fabric and its faults.
+func (l *simLab) newSwitchboard(seed uint64) *connect.Switchboard {
+	schedule, fabric, random := l.options.Schedule, l.fabric, rand.New(rand.NewPCG(seed, 2))
+	return &connect.Switchboard{Carry: func(deliver func()) {
+		if schedule.LosesNote == nil || !schedule.LosesNote() {
+			fabric.NewTimer(deliver).Set(fabric.Now() + l.plan.Lab.Latency + time.Duration(random.Int64N(int64(schedule.Jitter)+1)))
+		}
+	}}
 }
 
 func (l *simLab) Each(f func(host int) error) []error {

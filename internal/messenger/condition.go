@@ -17,6 +17,12 @@ type Condition struct {
 	FlushedAt time.Duration `json:",omitempty"`
 	// RetryIn is the time until an unanswered datagram next times out, or 0.
 	RetryIn time.Duration `json:",omitempty"`
+
+	// Reconnects says that the link rebuilds a broken queue pair.
+	Reconnects    bool          `json:",omitempty"`
+	Reconnections Reconnections `json:",omitzero"`
+	// Repair says, of a reconnection that is under way, what broke and how far it has come.
+	Repair string `json:",omitempty"`
 }
 
 // Condition is that of link i. It asks the device, so it is not for the data path.
@@ -27,6 +33,11 @@ func (e *Endpoint) Condition(i int, now time.Duration) Condition {
 	c := Condition{InError: err == nil && held.State == verbs.StateError, Failed: l.failed, Flushed: l.flushed, FlushedAt: l.flushedAt}
 	if x, ok := l.transport.(*exchange); ok {
 		c.RetryIn = x.retryIn(now)
+	}
+	if r := e.reconnector(i); r != nil {
+		if c.Reconnects, c.Reconnections = true, e.Reconnections(i, now); c.Reconnections.UnderWay {
+			c.Repair = r.account()
+		}
 	}
 	return c
 }

@@ -13,6 +13,7 @@
 //	recvpool.go   posts the buffer again, after which the policy owes its credit
 //
 // The policies themselves are in package msgr: the credit rule is in msgr/credit.go.
+// reconnect.go carries a connection over to a new queue pair when its own breaks.
 // datagram.go and bare.go are the two other carriers, and testdata/transcripts shows
 // both ends' ledgers event by event.
 package messenger
@@ -21,6 +22,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/fifo"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -47,6 +49,11 @@ type Endpoint struct {
 
 	completionDelay time.Duration
 	delayed         fifo.Queue[delayedCompletion]
+
+	// These are nil unless the links reconnect.
+	courier connect.Courier
+	desk    *connect.Desk
+	fences  []verbs.QP // by CQ
 
 	trouble *Trouble
 	halted  bool
@@ -83,6 +90,9 @@ func (e *Endpoint) Step(now time.Duration) msgr.Wait {
 	}
 	for _, w := range e.watched {
 		w.look()
+	}
+	if e.desk != nil {
+		e.readNotes()
 	}
 	if now >= e.nextTimer {
 		e.fireTimers()
@@ -149,7 +159,9 @@ func (e *Endpoint) dispatch(wc *verbs.Completion) {
 	e.lastActive = e.now
 	switch l := e.linkOf(wc); {
 	case l == nil:
-		e.fail(Failf(msgr.CauseWorkRequestError, "a completion names queue pair %d, which this traffic does not have", wc.QP))
+		if !e.passFence(wc) {
+			e.fail(Failf(msgr.CauseWorkRequestError, "a completion names queue pair %d, which this traffic does not have", wc.QP))
+		}
 	case l.failed:
 	case wc.Status != verbs.Success:
 		e.requestFailed(wc, l)
@@ -164,13 +176,16 @@ func (e *Endpoint) dispatch(wc *verbs.Completion) {
 
 // linkOf gives the first link for any completion of a socket.
 func (e *Endpoint) linkOf(wc *verbs.Completion) *link {
-	if i := wc.ID &^ idSend >> idLinkShift; wc.ID&idSend != 0 && i < uint64(len(e.links)) {
+	if i := wc.ID &^ (idSend | idProbe) >> idLinkShift; wc.ID&idSend != 0 && i < uint64(len(e.links)) {
 		return e.links[i]
 	}
 	return e.byQP[wc.QP]
 }
 
 func (e *Endpoint) requestFailed(wc *verbs.Completion, l *link) {
+	if r := e.reconnector(l.index); r != nil && r.absorb(wc) {
+		return
+	}
 	if wc.Status == verbs.Flushed && !l.flushed {
 		l.flushed, l.flushedAt = true, e.now
 	}
@@ -268,12 +283,18 @@ func (e *Endpoint) DelayCompletions(by time.Duration) { e.completionDelay = by }
 
 // Break moves every queue pair to the error state.
 func (e *Endpoint) Break() error {
-	for _, l := range e.links {
-		if err := l.qp.Break(); err != nil {
+	for i := range e.links {
+		if err := e.BreakLink(i); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// BreakLink is Break for link i alone.
+func (e *Endpoint) BreakLink(i int) error {
+	e.links[i].wake()
+	return e.links[i].qp.Break()
 }
 
 // FDs are readable when a CQ has an event. The simulator's are -1.

@@ -19,6 +19,8 @@ const (
 	gotRingReport
 	freedData
 	retried
+	broke
+	reconnected
 )
 
 // Each name ends in what the event's value counts.
@@ -33,6 +35,8 @@ var eventNames = [...]string{
 	gotRingReport:  "received ring report, bytes",
 	freedData:      "freed data, still held",
 	retried:        "retried datagram, attempt",
+	broke:          "lost queue pair, sends in flight",
+	reconnected:    "reconnected, requests sent again",
 }
 
 // journal keeps the last events, cheaply enough for the data path.

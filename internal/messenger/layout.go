@@ -90,6 +90,8 @@ func ringSize(used bool, receiver *msgr.Settings) int {
 // shared is the settings of what the links share.
 func (c *Config) shared() *msgr.Settings { return c.Links[0].Local }
 
+func (c *Config) reconnects() bool { return c.Carrier == Connections && c.shared().QP.Reconnect }
+
 // RegionFlags is what to add to the access of each region.
 func (c *Config) RegionFlags() (flags verbs.Access) {
 	qp := &c.shared().QP
@@ -160,10 +162,14 @@ func (c *Config) LargestRegion() int {
 func (c *Config) CQDepths() []int {
 	polling := &c.shared().Polling
 	sends, receives := c.slots()
-	if polling.CQ == msgr.CQSplit {
-		return []int{cmp.Or(polling.CQDepth, sends), cmp.Or(polling.CQDepth, receives, 1)} // one-sided verbs have no receives
+	fences := 0
+	if c.reconnects() {
+		fences = len(c.Links)
 	}
-	return []int{cmp.Or(polling.CQDepth, sends+receives)}
+	if polling.CQ == msgr.CQSplit {
+		return []int{cmp.Or(polling.CQDepth, sends) + fences, cmp.Or(polling.CQDepth, receives, 1) + fences} // one-sided verbs have no receives
+	}
+	return []int{cmp.Or(polling.CQDepth, sends+receives) + fences}
 }
 
 // LargestPiece is the most that one call of Source.Payload asks for.
@@ -187,6 +193,9 @@ func (c *Config) LockedBytes() int64 {
 	queues := 2
 	if c.Carrier != Datagrams {
 		queues += len(c.Links)
+	}
+	if c.reconnects() { // the fences
+		queues, receives = queues+2, receives+2*len(c.Links)
 	}
 	completions := max(sends+receives, 2*c.shared().Polling.CQDepth)
 	// Drivers round each queue up to a power of two.

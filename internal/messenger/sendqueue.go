@@ -12,6 +12,8 @@ import (
 const (
 	idSend      = 1 << 63
 	idLinkShift = 32
+	// A reconnection has a send and a receive of its own, which the next bit marks.
+	idProbe, idFence = 1 << 62, 1 << 62
 )
 
 // postBatch is the most requests that go to the device in one call.

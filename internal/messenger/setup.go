@@ -140,6 +140,9 @@ func (b *builder) createQP(config verbs.QPConfig, s *msgr.QPSettings) (verbs.QP,
 	if err != nil {
 		return nil, err
 	}
+	if b.config.reconnects() {
+		qp = &renewableQP{QP: qp, config: config}
+	}
 	b.closers = append(b.closers, qp.Close)
 	return qp, nil
 }
@@ -266,7 +269,9 @@ func (b *builder) createConns() error {
 		}
 		maxSGE = max(maxSGE, c.maxSGE)
 	}
-	b.batch = newBatch(maxSGE)
+	if b.batch = newBatch(maxSGE); b.config.reconnects() {
+		return b.createFences()
+	}
 	return nil
 }
 
@@ -312,5 +317,8 @@ func (b *builder) createConn(config *LinkConfig, srq verbs.SRQ, pool *recvPool) 
 	}
 	exposed := b.addLink(&c.link, c, qp, c.inRing.size+config.TargetSize)
 	c.inRingData, c.target = exposed.bytes(0, c.inRing.size), exposed.bytes(c.inRing.size, config.TargetSize)
+	if renewable, ok := qp.(*renewableQP); ok {
+		c.transport = newReconnector(c, renewable, config)
+	}
 	return c, nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"runtime"
 	"strconv"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -48,6 +49,7 @@ type Channel struct {
 	handle uintptr
 	fd     int32
 	ids    map[ID]struct{}
+	bell   [2]int // a pipe, through which Interrupt reaches Next
 }
 
 // ID is a listener, or one end of a connection.
@@ -62,11 +64,27 @@ func Open() (*Channel, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open /dev/infiniband/rdma_cm, which needs the rdma_ucm module: %w", err)
 	}
-	c := &Channel{handle: handle, fd: native.At[abi.CMChannel](handle).FD, ids: map[ID]struct{}{}}
-	if err := unix.SetNonblock(int(c.fd), true); err != nil {
+	c := &Channel{handle: handle, fd: native.At[abi.CMChannel](handle).FD, ids: map[ID]struct{}{}, bell: [2]int{-1, -1}}
+	if err := errors.Join(unix.SetNonblock(int(c.fd), true), c.openBell()); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+func (c *Channel) openBell() error {
+	syscall.ForkLock.RLock() // so that no child inherits the pipe
+	defer syscall.ForkLock.RUnlock()
+	err := unix.Pipe(c.bell[:])
+	for i := 0; i < len(c.bell) && err == nil; i++ {
+		unix.CloseOnExec(c.bell[i])
+		err = unix.SetNonblock(c.bell[i], true)
+	}
+	return err
+}
+
+// Interrupt ends the wait of Next, or of the next call of it. Any goroutine may call it.
+func (c *Channel) Interrupt() {
+	_, _ = unix.Write(c.bell[1], []byte{0}) // a full pipe interrupts as well
 }
 
 // Close destroys the channel and every ID that it still has.
@@ -76,6 +94,11 @@ func (c *Channel) Close() error {
 		err = errors.Join(err, c.Destroy(id))
 	}
 	rdmaDestroyEventChannel.Void(c.handle, 0)
+	for _, fd := range c.bell {
+		if fd >= 0 {
+			err = errors.Join(err, unix.Close(fd))
+		}
+	}
 	return err
 }
 
@@ -239,7 +262,11 @@ func (e Event) Err() error {
 
 // Next waits up to timeout for an event, and reports whether one came.
 func (c *Channel) Next(timeout time.Duration) (Event, bool, error) {
-	_, err := unix.Poll([]unix.PollFd{{Fd: c.fd, Events: unix.POLLIN}}, int(timeout.Milliseconds()))
+	fds := []unix.PollFd{{Fd: c.fd, Events: unix.POLLIN}, {Fd: int32(c.bell[0]), Events: unix.POLLIN}}
+	_, err := unix.Poll(fds, int(timeout.Milliseconds()))
+	if fds[1].Revents != 0 {
+		_, _ = unix.Read(c.bell[0], make([]byte, 256)) // what is left interrupts the next call
+	}
 	var handle uintptr
 	if err == nil {
 		err = rdmaGetCMEvent.Do(c.handle, uintptr(unsafe.Pointer(&handle)))

@@ -45,16 +45,20 @@ func waitedFor(t *result.Traffic) string {
 
 // csvTrafficExtras are the figures that have a column only if some traffic has a use for them.
 func csvTrafficExtras(r *result.Result) (figures []string) {
-	var late, collective bool
+	var late, collective, reconnected bool
 	for i := range r.Cases {
 		for _, run := range r.Cases[i].EachRun() {
 			for _, t := range eachTraffic(&run.Figures) {
 				late, collective = late || t.StartedNS != nil, collective || t.Operations != nil
+				reconnected = reconnected || lostConnection(t)
 			}
 		}
 	}
 	if late {
 		figures = append(figures, "started_ns")
+	}
+	if reconnected {
+		figures = append(figures, "reconnections", "reconnect_ns.total", "reconnect_ns.max", "resent")
 	}
 	if collective {
 		figures = append(figures, strings.Fields(`operations bus_bandwidth_bps operation_ns.p50 operation_ns.p99 operation_ns.p999 operation_ns.max

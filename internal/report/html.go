@@ -58,7 +58,7 @@ func HTML(w io.Writer, r *result.Result) error {
 		s := caseSection{
 			Case: c, Rows: figureRows(c), Charts: caseCharts(c), Gauges: gaugeCharts(c.Failure),
 			Open:      len(r.Cases) <= mostOpen || c.Status == result.Fail || c.Status == result.Error,
-			Aftermath: append(slowest(c), aftermath(c, mostFiles)...),
+			Aftermath: append(caseNotes(c), aftermath(c, mostFiles)...),
 			Grids: []grid{
 				{Headings: []string{"Program", "Metric", "Value"}, Rows: programRows(c)},
 				{Headings: verbsHeadings(), Rows: verbsRows(&c.Figures)},

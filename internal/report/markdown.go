@@ -132,7 +132,7 @@ func Markdown(w io.Writer, r *result.Result) error {
 		} else if c.Error != "" {
 			m.paragraph("Error:", c.Name+": "+c.Error)
 		}
-		for _, note := range append(slowest(c), aftermath(c, mostListed)...) {
+		for _, note := range append(caseNotes(c), aftermath(c, mostListed)...) {
 			m.paragraph("Note:", c.Name+": "+note)
 		}
 		for _, warning := range c.Warnings {

@@ -68,7 +68,7 @@ func (p Printer) Case(c *result.Case) {
 	}
 	p.indented(c.Error)
 	p.indented(fabricLine(c.Fabric))
-	p.indented(strings.Join(slowest(c), "\n"))
+	p.indented(strings.Join(caseNotes(c), "\n"))
 	p.programs(c)
 	for _, warning := range c.Warnings {
 		p.indented("Warning: " + warning)

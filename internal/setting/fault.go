@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,10 +48,12 @@ var Fault = Table[fault.Fault]{"fault", []Setting[fault.Fault]{
 	ofFault[time.Duration]{
 		Name: "duration", Type: positiveDuration, Otherwise: "never heals", Doc: "How long it lasts",
 		Field: func(f *fault.Fault) *time.Duration { return &f.Duration },
-		Idle:  forGood,
+		Idle: func(f *fault.Fault) string {
+			return cmp.Or(forGood(f), unless(!fault.Of(f.Kind).Traits().Momentary, fmt.Sprintf("a %s fault does not heal: only traffic with reconnect = true gets over it", f.Kind)))
+		},
 	},
 	ofFault[time.Duration]{
-		Name: "every", Type: positiveDuration, Otherwise: "once", Doc: "From one start to the next. Needs a shorter `duration`",
+		Name: "every", Type: positiveDuration, Otherwise: "once", Doc: "From one start to the next. Needs a shorter `duration`, but for `qp_error`",
 		Field: func(f *fault.Fault) *time.Duration { return &f.Every },
 		Idle:  forGood,
 	},

@@ -1,6 +1,8 @@
 package setting
 
 import (
+	"time"
+
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -120,7 +122,31 @@ var QP = Table[msgr.Settings]{"qp", []Setting[msgr.Settings]{
 		Field: func(s *msgr.Settings) *bool { return &s.QP.HugePages },
 		Agree: OnHost,
 	},
+	ofEnd[bool]{
+		Name: "reconnect", Type: boolean, Default: "false", Doc: "The messenger [rebuilds a broken queue pair](reconnect.md), and loses no message",
+		Field: func(s *msgr.Settings) *bool { return &s.QP.Reconnect },
+		Agree: OnConnection,
+	},
+	ofEnd[time.Duration]{
+		Name: "reconnect_timeout", Type: positiveDuration, Default: "30s", Doc: "How long after a break this end gives up",
+		Field: func(s *msgr.Settings) *time.Duration { return &s.QP.ReconnectTimeout },
+		Idle:  withoutReconnect,
+	},
+	ofEnd[time.Duration]{
+		Name: "reconnect_backoff", Type: positiveDuration, Default: "10ms", Doc: "The first pause before it tries again, at least 100us. Each later one is twice as long",
+		Field: func(s *msgr.Settings) *time.Duration { return &s.QP.ReconnectBackoff },
+		Idle:  withoutReconnect,
+	},
+	ofEnd[time.Duration]{
+		Name: "reconnect_max_backoff", Type: positiveDuration, Default: "1s", Doc: "The longest of those pauses",
+		Field: func(s *msgr.Settings) *time.Duration { return &s.QP.ReconnectMaxBackoff },
+		Idle:  withoutReconnect,
+	},
 }}
+
+func withoutReconnect(s *msgr.Settings) string {
+	return unless(s.QP.Reconnect, "reconnect is not set")
+}
 
 func acknowledged(s *msgr.Settings) bool { return s.QP.Transport != verbs.UC }
 

@@ -15,12 +15,13 @@ import (
 
 // Offer gets ready for the peers, and gives what each needs to find this end.
 // run tells this run's peers from any other's.
-func (r *Run) Offer(device verbs.Device, kind msgr.Manager, run, seed uint64) (offers []connect.Offer, err error) {
+func (r *Run) Offer(device verbs.Device, kind msgr.Manager, run, seed uint64, post Post) (offers []connect.Offer, err error) {
 	if pattern.Unconnected(r.Pattern) {
 		offer := binary.BigEndian.AppendUint32(nil, r.Endpoint.QP(0).Number())
 		return slices.Repeat([]connect.Offer{offer}, len(r.Connections)), nil
 	}
-	if r.manager, err = connect.New(kind, device, pattern.Mix(run, uint64(r.Index))); err != nil {
+	run = pattern.Mix(run, uint64(r.Index))
+	if r.manager, err = connect.New(kind, device, run); err != nil {
 		return nil, err
 	}
 	r.closers = append(r.closers, r.manager.Close)
@@ -30,16 +31,24 @@ func (r *Run) Offer(device verbs.Device, kind msgr.Manager, run, seed uint64) (o
 		joint.Path.SendPSN = uint32(pattern.Mix(seed, uint64(qp.Number())) >> 40)
 		r.joints = append(r.joints, joint)
 	}
-	return r.manager.Offer(r.joints)
+	if offers, err = r.manager.Offer(r.joints); err == nil && r.Connections[0].Local.QP.Reconnect {
+		err = r.offerCourier(post, kind, run, offers)
+	}
+	return offers, err
 }
 
 // Connect takes the peers' offers, one for each connection.
-func (r *Run) Connect(ctx context.Context, offers []connect.Offer) error {
+func (r *Run) Connect(ctx context.Context, offers []connect.Offer) (err error) {
 	if len(offers) != len(r.Connections) {
 		return fmt.Errorf("%d offers came for %d connections", len(offers), len(r.Connections))
 	}
 	if r.manager == nil {
 		return r.addressDatagrams(offers)
+	}
+	if r.courier != nil {
+		if offers, err = r.startCourier(offers); err != nil {
+			return err
+		}
 	}
 	if err := r.manager.Connect(ctx, offers); err != nil {
 		return err

@@ -27,6 +27,9 @@ type EndSample struct {
 	Credits        int   `json:",omitempty"`
 	SendsInFlight  int   `json:",omitempty"`
 	ReceivesPosted int   `json:",omitempty"`
+
+	Reconnecting  bool          `json:",omitempty"`
+	ReconnectTime time.Duration `json:",omitempty"` // so far
 }
 
 // Report is the account of a Run that has stopped.

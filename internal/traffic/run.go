@@ -48,6 +48,8 @@ type Run struct {
 
 	manager connect.Manager // nil if the pattern is unconnected
 	joints  []*connect.Joint
+	courier connect.Courier // nil unless it reconnects
+	desk    *connect.Desk
 	closers []func() error
 }
 
@@ -161,6 +163,8 @@ func (r *Run) Sample(now time.Duration) (ends []EndSample, lastMoved time.Durati
 	for i, a := range r.apps {
 		ledger := r.Endpoint.Ledger(i, now)
 		ends[i], lastMoved = a.sample(&ledger), max(lastMoved, a.lastMoved())
+		reconnections := r.Endpoint.Reconnections(i, now)
+		ends[i].Reconnecting, ends[i].ReconnectTime = reconnections.UnderWay, reconnections.Total
 	}
 	return ends, lastMoved
 }

@@ -3,6 +3,7 @@
 //	crew.go                makes one call to every agent, within the phase's deadline
 //	setup.go               the phases up to the start
 //	watch.go, watchdog.go  sample the hosts, and notice a stall
+//	relay.go               carries the notes of ends that reconnect
 //	faults.go              starts the faults that wait for programs
 //	starts.go              starts the traffic that waits for other traffic or for programs
 //	programs.go, files.go  ship, start and end the user's programs; collect.go brings files back

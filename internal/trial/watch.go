@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -32,6 +33,7 @@ type watcher struct {
 	hooks     Hooks
 	start     time.Duration // on the lab's clock
 	lineUp    lineUp
+	relayed   int // counts down the samples since a note was carried
 }
 
 func (w *watcher) sample(ctx context.Context) (evidence.Samples, error) {
@@ -45,7 +47,7 @@ func (w *watcher) sample(ctx context.Context) (evidence.Samples, error) {
 	})
 	w.run.WatchFaults(w.run.Last, taken)
 	if w.run.Last = taken; err == nil {
-		err = w.collectTrace(ctx)
+		err = errors.Join(w.relay(ctx, taken), w.collectTrace(ctx))
 	}
 	return taken, err
 }
@@ -72,7 +74,7 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 	var rest, took time.Duration
 	for before := w.start; ; {
 		interval := max(w.lab.Pace().FirstSample, w.hasten(sampleInterval(w.run.Case, before-w.start, rest), before-w.start, took))
-		if err := w.lab.Sleep(ctx, interval+max(0, w.start-w.lab.Now())); err != nil {
+		if err := w.lab.Sleep(ctx, w.awaitAnswer(interval)+max(0, w.start-w.lab.Now())); err != nil {
 			return false, err
 		}
 		if err := w.cueFaults(ctx, w.run.Last); err != nil {
@@ -174,6 +176,9 @@ func (w *watcher) measureIdle(ctx context.Context) error {
 	for _, connections := range w.run.Connections {
 		var posts int64
 		for _, f := range connections {
+			if reconnected(f, before, after) {
+				continue // it may have had updates to catch up on
+			}
 			posts += after.End(f.From).Posts - before.End(f.From).Posts + after.End(f.To).Posts - before.End(f.To).Posts
 		}
 		w.run.Idle = append(w.run.Idle, posts)

@@ -30,6 +30,8 @@ type watchedFlow struct {
 	pending  bool
 	missing  bool
 	quiet    time.Duration
+	// reconnectTime is each end's. It is not quiet time, since reconnect_timeout bounds it.
+	reconnectTime [2]time.Duration
 }
 
 func newWatchdog(run *evidence.Run) *watchdog {
@@ -56,20 +58,29 @@ func (w *watchdog) check(s evidence.Samples, elapsed time.Duration) (finished bo
 			progress += s.End(f.From).Finished // to lose a message is not to stall
 		}
 		pending, missing := s.Pending(f.Flow), s.Missing(f.Flow)
+		rebuilding, underWay := f.noteReconnections(s)
 		if (pending && f.pending || missing && f.missing) && progress == f.progress {
-			f.quiet += max(0, elapsed-max(w.excusedAll, w.hosts[f.From.Host].excused, w.hosts[f.To.Host].excused))
+			f.quiet += max(0, elapsed-max(rebuilding, w.excusedAll, w.hosts[f.From.Host].excused, w.hosts[f.To.Host].excused))
 		} else {
 			f.quiet = 0
 		}
 		w.idle = w.idle && !pending && progress == f.progress
 		f.progress, f.pending, f.missing = progress, pending, missing
 		overdue := f.quiet >= w.run.Case.StallAfter
-		if overdue && pending {
+		if overdue && pending && !underWay {
 			stalled = append(stalled, f.StalledFlow)
 		}
 		finished = finished && s.Finished(f.Flow) && (overdue || !missing) // only time tells lost from late
 	}
 	return finished, stalled
+}
+
+// noteReconnections returns the time that the flow has spent on them since the last samples.
+func (f *watchedFlow) noteReconnections(s evidence.Samples) (spent time.Duration, underWay bool) {
+	from, to := s.End(f.From), s.End(f.To)
+	spent = max(from.ReconnectTime-f.reconnectTime[0], to.ReconnectTime-f.reconnectTime[1])
+	f.reconnectTime = [2]time.Duration{from.ReconnectTime, to.ReconnectTime}
+	return spent, from.Reconnecting || to.Reconnecting
 }
 
 // excuse notes how much of the time since the last samples each host spent under

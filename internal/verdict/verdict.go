@@ -114,8 +114,10 @@ func firstTrouble(r *evidence.Run, flush bool) *result.Failure {
 		if !part.Connections[first.Link].From {
 			connection = connection.Reversed()
 		}
-		if order := diagnose.WhoBrokeFirst(witness(r, connection.From), witness(r, connection.To), first.Cause, first.At); order != "" {
-			f.Message += " " + order
+		if end, peer := witness(r, connection.From), witness(r, connection.To); end.Reconnects {
+			f.Message += aboutReconnections(end, peer, first.Cause)
+		} else {
+			f.Message += sentence(diagnose.WhoBrokeFirst(end, peer, first.Cause, first.At))
 		}
 		if first.Cause == msgr.CausePeerUnreachable {
 			blameFabric(r, f, connection, cmp.Or(r.Connection(connection.From).Path.AckTimeout.Duration(), r.Case.StallAfter), f.Message)
@@ -176,7 +178,7 @@ func timeout(r *evidence.Run) *result.Failure {
 	}
 	unfinished := len(slices.DeleteFunc(slices.Clone(flows), r.AtEnd.Finished))
 	return Failuref(msgr.CauseTimeout, "After the timeout of %s, %d of %d flows had not finished. None had stalled.%s",
-		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), unstarted(r)+awaitedLosses(r)+unfinishedPrograms(r))
+		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), stillReconnecting(r)+unstarted(r)+awaitedLosses(r)+unfinishedPrograms(r))
 }
 
 func failedAssertions(r *evidence.Run, figures *result.Figures) *result.Failure {

@@ -192,3 +192,30 @@ scenario "shares_a_connection_with_ring_reports" {
     }
   }
 }
+
+scenario "keeps_its_credits_across_reconnections" {
+  stall_after = local.stall_after
+
+  traffic "t" {
+    from          = host.client[0]
+    to            = host.server
+    bidirectional = true
+    profile       = profile.tested
+    size          = 1008
+    messages      = 30
+    qp {
+      send_depth = 4
+      recv_depth = 6
+      reconnect  = true
+    }
+  }
+
+  fault "qp_error" {
+    host           = host.client[0]
+    after_messages = 5
+  }
+  fault "qp_error" {
+    host           = host.server
+    after_messages = 25
+  }
+}

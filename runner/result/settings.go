@@ -75,6 +75,11 @@ type QPSettings struct {
 
 	RelaxedOrdering bool `json:"relaxed_ordering,omitempty"`
 	HugePages       bool `json:"huge_pages,omitempty"`
+
+	Reconnect           bool   `json:"reconnect,omitempty"`
+	ReconnectTimeout    string `json:"reconnect_timeout,omitempty"`
+	ReconnectBackoff    string `json:"reconnect_backoff,omitempty"`
+	ReconnectMaxBackoff string `json:"reconnect_max_backoff,omitempty"`
 }
 
 // FlowControlSettings are those of a flow_control block.

@@ -22,6 +22,11 @@ type Traffic struct {
 	Fairness      *float64 `json:"fairness"`
 	BlockedNS     Blocked  `json:"blocked_ns"`
 
+	// These count the warm-up too. Resent is the requests that went again on a new queue pair.
+	Reconnections int64         `json:"reconnections"`
+	ReconnectNS   ReconnectTime `json:"reconnect_ns"`
+	Resent        int64         `json:"resent"`
+
 	// StartedNS counts from the start of the run. Only a traffic with start_at or after has it.
 	StartedNS *int64 `json:"started_ns"`
 
@@ -69,6 +74,12 @@ type Blocked struct {
 	Ring      int64 `json:"ring"`
 }
 
+// ReconnectTime is how long connections were being rebuilt, whether or not that succeeded.
+type ReconnectTime struct {
+	Total int64 `json:"total"` // over all the connections
+	Max   int64 `json:"max"`   // of one reconnection
+}
+
 // Connect is how a traffic's connections were set up.
 type Connect struct {
 	Manager string `json:"manager"`
@@ -87,6 +98,8 @@ type Flow struct {
 	Delivery
 	// WaitedNS is how long the sender had steps of a collective unanswered.
 	WaitedNS *int64 `json:"waited_ns,omitempty"`
+	// Reconnections are those of its connection.
+	Reconnections int64 `json:"reconnections"`
 	// FromQP and ToQP are nil for datagrams.
 	FromQP *QP `json:"from_qp"`
 	ToQP   *QP `json:"to_qp"`

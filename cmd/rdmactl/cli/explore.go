@@ -24,7 +24,8 @@ func newExplore() *cobra.Command {
 		Use:   "explore [flags] [PATH...]",
 		Short: "Run a spec under many schedules, and shrink a failure",
 		Long: `Run each case on the simulator under many schedules, which vary timing, completion
-batches and short pauses. A schedule also fails if credits are not conserved, if a policy
+batches and short pauses, and break the connections that have reconnect = true.
+A schedule also fails if credits are not conserved, if a policy
 that promises no RNR meets one, or if the traffic does not fall silent. The spec's
 assert and compare blocks are not evaluated. A failure is shrunk, and printed with
 the command that replays it.
@@ -83,6 +84,9 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) (err error) {
 			x.Failure.Message += "\nIt takes no more than: " + x.Summary + "."
 		}
 		f.printer(cmd).Case(&c)
+		if x.Breaks > 0 {
+			fmt.Fprintf(cmd.OutOrStdout(), "  Breaks: %d, of which %d came during a reconnection.\n", x.Breaks, x.BreaksWhileReconnecting)
+		}
 	}
 	explored, err := runner.Explore(cmd.Context(), plan, f.options)
 	switch {
