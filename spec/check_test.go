@@ -73,18 +73,19 @@ func TestACheckNeverPassesByDefault(t *testing.T) {
 
 func TestCheckRefusals(t *testing.T) {
 	for condition, want := range map[string]string{
-		`cases[0].traffic.t.thruput_bps > 0`:                                     `Did you mean "throughput_bps"?`,
-		`alltrue([for c in cases : c.traffic.u.stalls == 0])`:                    `no "u" in c.traffic`,
-		`alltrue([for c in cases : c.hosts.zz.rnr_events == 0])`:                 `no "zz" in c.hosts`,
-		`one([for c in cases : c if c.matrix.w == 8]).traffic.t.stals == 0`:      `Did you mean "stalls"?`,
-		`{ for c in cases : c.matrix.w => c }[8].trafic.t.stalls == 0`:           `Did you mean "traffic"?`,
-		`sum(cases[*].matrix.ww) > cases[0].traffic.t.stalls`:                    `Did you mean "w"?`,
-		`case["w=32"].traffic.t.stalls == 0`:                                     `no "w=32" in case`,
-		`cases[3].traffic.t.stalls == 0`:                                         "Invalid index",
-		`one([for c in cases : c if c.matrix.w == 9]).traffic.t.stalls == 0`:     "null value",
-		`alltrue([for c in cases : c.traffic.t.stalls == 0 if c.matrix.w == 9])`: "Does a filter match no case?",
-		`traffic.t.stalls == 0`:                                                  `Nothing is named "traffic"`,
-		`cases[0].traffic.t.stalls == matrix.w`:                                  `Nothing is named "matrix"`,
+		`cases[0].traffic.t.thruput_bps > 0`:                                             `Did you mean "throughput_bps"?`,
+		`alltrue([for c in cases : c.traffic.u.stalls == 0])`:                            `no "u" in c.traffic`,
+		`alltrue([for c in cases : c.hosts.zz.rnr_events == 0])`:                         `no "zz" in c.hosts`,
+		`one([for c in cases : c if c.matrix.w == 8]).traffic.t.stals == 0`:              `Did you mean "stalls"?`,
+		`{ for c in cases : c.matrix.w => c }[8].trafic.t.stalls == 0`:                   `Did you mean "traffic"?`,
+		`sum(cases[*].matrix.ww) > cases[0].traffic.t.stalls`:                            `Did you mean "w"?`,
+		`case["w=32"].traffic.t.stalls == 0`:                                             `no "w=32" in case`,
+		`cases[3].traffic.t.stalls == 0`:                                                 "Invalid index",
+		`one([for c in cases : c if c.matrix.w == 9]).traffic.t.stalls == 0`:             "null value",
+		`alltrue([for c in cases : c.traffic.t.stalls == 0 if c.matrix.w == 9])`:         "Does a filter match no case?",
+		`cases[0].traffic.t.stalls == 0 && !(anytrue([for c in cases : true if false]))`: "This anytrue has an empty list",
+		`traffic.t.stalls == 0`:                                                          `Nothing is named "traffic"`,
+		`cases[0].traffic.t.stalls == matrix.w`:                                          `Nothing is named "matrix"`,
 	} {
 		_, err := load(t, checked(condition, ""), spec.Options{})
 		wantErrors(t, err, want)
