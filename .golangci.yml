@@ -77,12 +77,14 @@ linters:
             - *front
             - *users
             - *controller
-            - &language "!**/internal/{blocks,hcleval,layout,metric,plan,setting}/**"
+            - &language "!**/internal/{blocks,editor,hcleval,layout,lsp,metric,plan,setting}/**"
             - &result "!**/runner/result/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/blocks
+            - pkg: github.com/rdmactl/rdmactl/internal/editor
             - pkg: github.com/rdmactl/rdmactl/internal/hcleval
             - pkg: github.com/rdmactl/rdmactl/internal/layout
+            - pkg: github.com/rdmactl/rdmactl/internal/lsp
             - pkg: github.com/rdmactl/rdmactl/internal/metric
             - pkg: github.com/rdmactl/rdmactl/internal/plan
             - pkg: github.com/rdmactl/rdmactl/internal/setting
@@ -166,7 +168,7 @@ linters:
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal
         hcl:
-          files: ["!**/internal/{blocks,hcleval,metric,setting}/**"]
+          files: ["!**/internal/{blocks,editor,hcleval,metric,setting}/**"]
           deny:
             - pkg: github.com/hashicorp/hcl
             - pkg: github.com/zclconf/go-cty

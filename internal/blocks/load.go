@@ -58,18 +58,18 @@ type loader struct {
 }
 
 // Load reads a spec and expands it into a plan.
-func Load(opts Options) (*plan.Plan, error) { return load(opts, true) }
+func Load(opts Options) (*plan.Plan, error) { return load(hcleval.New(), opts, true) }
 
 // LoadLab is Load for a caller that needs hosts, and no case to run on them.
-func LoadLab(opts Options) (*plan.Plan, error) { return load(opts, false) }
+func LoadLab(opts Options) (*plan.Plan, error) { return load(hcleval.New(), opts, false) }
 
-func load(opts Options, needsCase bool) (*plan.Plan, error) {
+func load(ev *hcleval.Evaluator, opts Options, needsCase bool) (*plan.Plan, error) {
 	figures, err := shapeOfFigures(opts.Figures)
 	if err != nil {
 		return nil, err
 	}
 	l := &loader{
-		Evaluator: hcleval.New(), figures: figures,
+		Evaluator: ev, figures: figures,
 		patching:  patching{sockets: map[string][]int{}, cables: map[*hcleval.Block][]topology.Cable{}},
 		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, unsoundHosts: map[string]bool{}, profiles: map[string]hcleval.Declared{},
 	}
@@ -100,6 +100,7 @@ func load(opts Options, needsCase bool) (*plan.Plan, error) {
 		}
 	}
 	l.plan.Warnings = l.Warnings
+	plan.SetFindings(&l.plan, l.Findings())
 	plan.SetDataFiles(&l.plan, l.DataFiles())
 	plan.SetModuleDirs(&l.plan, module.ModuleDirs())
 	return &l.plan, nil

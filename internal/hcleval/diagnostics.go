@@ -2,7 +2,6 @@ package hcleval
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/rdmactl/rdmactl/internal/finding"
 )
 
 const (
@@ -22,7 +23,8 @@ type Report struct {
 	files    map[string]*hcl.File
 	Errors   hcl.Diagnostics
 	Warnings []string
-	seen     map[finding]bool
+	doubts   hcl.Diagnostics // the warnings, with their places
+	seen     map[mistake]bool
 
 	// Failures counts repeated and muted errors too. Checks that relate several
 	// values stand back if it rose while those were read.
@@ -31,16 +33,19 @@ type Report struct {
 	InCase   string // the matrix case being read, if any
 	inModule string // likewise for the use of a module
 	Stopped  bool   // a limit was passed, so nothing more is evaluated
+
+	// Unsaved has an editor's text of some files, by their clean paths. It is read in their place.
+	Unsaved map[string][]byte
 }
 
-// finding identifies a mistake, which is reported once however many cases repeat it.
-type finding struct {
+// mistake identifies one, which is reported once however many cases repeat it.
+type mistake struct {
 	At   hcl.Range
 	what string
 }
 
 func newReport() *Report {
-	return &Report{files: map[string]*hcl.File{}, seen: map[finding]bool{}}
+	return &Report{files: map[string]*hcl.File{}, seen: map[mistake]bool{}}
 }
 
 // Nowhere is the place of a mistake that is not in a file.
@@ -73,9 +78,9 @@ func (r *Report) Stopf(at hcl.Range, summary, format string, args ...any) {
 func (r *Report) Add(diags ...*hcl.Diagnostic) {
 	for _, d := range diags {
 		r.Failures++
-		key := finding{what: d.Detail}
+		key := mistake{what: d.Detail}
 		if d.Subject != nil {
-			key = finding{*d.Subject, d.Summary}
+			key = mistake{*d.Subject, d.Summary}
 		}
 		if !r.isNew(key) {
 			continue
@@ -93,12 +98,13 @@ func (r *Report) Add(diags ...*hcl.Diagnostic) {
 
 // Warnf reports what is odd but can run.
 func (r *Report) Warnf(at hcl.Range, format string, args ...any) {
-	if r.isNew(finding{at, format}) {
+	if r.isNew(mistake{at, format}) {
 		r.Warnings = append(r.Warnings, Place(at)+": "+fmt.Sprintf(format, args...))
+		r.doubts = append(r.doubts, Diagnostic(at, fmt.Sprintf(format, args...), ""))
 	}
 }
 
-func (r *Report) isNew(f finding) bool {
+func (r *Report) isNew(f mistake) bool {
 	if r.Muted || r.Stopped || r.seen[f] {
 		return false
 	}
@@ -125,7 +131,7 @@ func (r *Report) Err() error {
 	if len(r.Errors) == maxErrors {
 		message += fmt.Sprintf("\n\nThe check stopped after %d errors.", maxErrors)
 	}
-	return errors.New(message)
+	return &finding.Refusal{Text: message, Findings: r.Findings()}
 }
 
 func compareRanges(a, b hcl.Range) int {

@@ -14,6 +14,7 @@
 //	check.go                          such a condition across a scenario's cases
 //	alltrue.go, units.go              the elements for which such a condition failed
 //	diagnostics.go, effects.go        collect every mistake, and the attributes that did nothing
+//	editing.go                        unsaved and half-typed text, and mistakes as data
 package hcleval
 
 import (

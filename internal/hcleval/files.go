@@ -60,7 +60,7 @@ func (ev *Evaluator) findFiles(sources Sources) (specs, vars []string) {
 }
 
 func (f *finder) stat(path string) (fs.FileInfo, bool) {
-	info, err := os.Stat(path)
+	info, err := f.statSource(path)
 	if err != nil {
 		f.unreadable(path, err)
 	}
@@ -125,7 +125,7 @@ func (r *Report) unreadable(path string, err error) {
 // parseFiles returns the bodies of those files that can be read and parsed.
 func (ev *Evaluator) parseFiles(paths []string) (bodies []hcl.Body) {
 	for _, path := range paths {
-		raw, err := readBounded(path)
+		raw, err := ev.readSource(path)
 		if err != nil {
 			ev.unreadable(path, err)
 			continue

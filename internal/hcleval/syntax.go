@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
-	hcljson "github.com/hashicorp/hcl/v2/json"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 )
@@ -68,15 +67,7 @@ func composeAccents(text []byte) []byte { return norm.NFC.Bytes(text) }
 // parse returns a file's body, or nil if it has errors.
 func (r *Report) parse(name string, text []byte) hcl.Body {
 	r.files[name] = &hcl.File{Bytes: text}
-	var file *hcl.File
-	var diags hcl.Diagnostics
-	if isJSON(name) {
-		if diags = screenJSON(name, text); diags == nil {
-			file, diags = hcljson.Parse(text, name)
-		}
-	} else if diags = screen(hclsyntax.LexConfig(text, name, hcl.InitialPos)); diags == nil {
-		file, diags = hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	}
+	file, diags := ParseDraft(name, text)
 	if diags.HasErrors() {
 		if file != nil { // the parser refused it, not the screen
 			diags = explainDecimalCommas(diags, text)

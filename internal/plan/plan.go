@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/finding"
 	"github.com/rdmactl/rdmactl/internal/metric"
 	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/pattern"
@@ -24,6 +25,7 @@ type Plan struct {
 	Cases    []Case
 	Warnings []string // each names its file and line
 
+	findings   []finding.Finding
 	topology   *topology.Graph
 	dataFiles  []string
 	moduleDirs []string

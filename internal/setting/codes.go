@@ -93,7 +93,7 @@ func ackTimeout() Type[verbs.AckTimeout] {
 }
 
 var transport = Type[verbs.Transport]{
-	Name: "choice", Range: "`rc`, `uc`",
+	Name: "choice", Range: "`rc`, `uc`", Choices: offer("rc", "uc"),
 	Parse: func(v cty.Value) (verbs.Transport, error) {
 		name, err := hcleval.OneOf("rc", "uc")(v)
 		if name == "uc" {

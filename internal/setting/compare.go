@@ -36,7 +36,7 @@ var Compare = Table[plan.Compare]{"compare", []Setting[plan.Compare]{
 	},
 	ofCompare[[]string]{
 		Name:  "fail_on",
-		Type:  Type[[]string]{Name: "one or a list", Range: inBackticks(verdicts), Parse: hcleval.OneOrMore(hcleval.OneOf(verdicts...))},
+		Type:  Type[[]string]{Name: "one or a list", Range: inBackticks(verdicts), Choices: offer(verdicts...), Parse: hcleval.OneOrMore(hcleval.OneOf(verdicts...))},
 		Doc:   "Verdicts that fail the case, with the cause `regression`",
 		Field: func(c *plan.Compare) *[]string { return &c.FailOn },
 	},

@@ -83,7 +83,7 @@ var Fault = Table[fault.Fault]{"fault", []Setting[fault.Fault]{
 		Idle:  onlySomeKinds("stop"),
 	},
 	ofFault[string]{
-		Name: "call", Type: Type[string]{Name: "choice", Range: "[a verb](observe.md#faults)", Parse: hcleval.OneOf(observe.Failable()...)},
+		Name: "call", Type: Type[string]{Name: "choice", Range: "[a verb](observe.md#faults)", Choices: offer(observe.Failable()...), Parse: hcleval.OneOf(observe.Failable()...)},
 		Doc:   "For `fail_call`: the verb that fails, such as `\"ibv_reg_mr\"`",
 		Field: func(f *fault.Fault) *string { return &f.Call },
 		Idle:  onlySomeKinds("call"),

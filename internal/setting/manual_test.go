@@ -2,7 +2,6 @@ package setting
 
 import (
 	"bytes"
-	"cmp"
 	"flag"
 	"os"
 	"regexp"
@@ -68,7 +67,7 @@ func (m manualTable) markdown() (text string) {
 	row(m.heading, "Kinds", "Type", "Default", "Meaning")
 	row("---", "---", "---", "---", "---")
 	for _, d := range m.attributes {
-		row("`"+d.Name+"`", labsCell(d.Labs), strings.TrimSuffix(d.Type+": "+d.Range, ": "), defaultCell(d), d.Doc)
+		row("`"+d.Name+"`", labsCell(d.Labs), d.typeInWords(), d.defaultInWords(), d.Doc)
 	}
 	return text
 }
@@ -81,18 +80,4 @@ func labsCell(kinds []plan.LabKind) string {
 		return "all but `sim` and `vm`"
 	}
 	return inBackticks(kinds)
-}
-
-var unquoted = regexp.MustCompile(`^([\d.]+|true|false)$`)
-
-func defaultCell(d Description) string {
-	switch {
-	case d.Required:
-		return "required"
-	case d.Default == "":
-		return cmp.Or(d.Otherwise, "none")
-	case !unquoted.MatchString(d.Default):
-		d.Default = "`\"" + d.Default + "\"`"
-	}
-	return strings.TrimSuffix(d.Default+", "+d.Otherwise, ", ")
 }

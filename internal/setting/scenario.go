@@ -52,7 +52,8 @@ var Scenario = Table[plan.Case]{"scenario", []Setting[plan.Case]{
 		Name: "expect_failure",
 		Type: Type[[]msgr.Cause]{
 			Name: "one or a list", Range: "[causes](causes.md)", Parse: hcleval.OneOrMore(hcleval.OneOf(msgr.Causes()...)),
-			Save: func(causes []msgr.Cause) any { return texts(causes) },
+			Choices: offer(msgr.Causes()...),
+			Save:    func(causes []msgr.Cause) any { return texts(causes) },
 		},
 		Doc:   "The case passes only by failing with one of them",
 		Field: func(c *plan.Case) *[]msgr.Cause { return &c.ExpectFailure },

@@ -29,6 +29,7 @@ type Description struct {
 	// Default is spelt as in a spec. Otherwise is a default that depends on something, in words.
 	Default, Otherwise string
 	Doc                string
+	Choices            func() []string // nil unless its values are names
 
 	Labs  []plan.LabKind // those that take it, for an attribute of a lab
 	Needs pattern.Needs  // for a setting of a connection's end
@@ -91,7 +92,7 @@ type Setting[T any] interface {
 func (a Attribute[T, V]) Describe() Description {
 	d := Description{
 		Name: a.Name, Type: a.Type.Name, Range: a.Type.Range, Required: a.Required, Default: a.Default, Otherwise: a.Otherwise,
-		Doc: a.Doc, Labs: a.Labs, Needs: a.Needs, Agree: a.Agree, WholeHost: a.WholeHost, ByRail: a.ByRail,
+		Doc: a.Doc, Choices: a.Type.Choices, Labs: a.Labs, Needs: a.Needs, Agree: a.Agree, WholeHost: a.WholeHost, ByRail: a.ByRail,
 	}
 	if a.Auto && d.Otherwise == "" {
 		d.Otherwise = "automatic"

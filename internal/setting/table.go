@@ -28,7 +28,7 @@ func (t Table[T]) Describe() (all []Description) {
 
 // Schema completes a block's schema with its kind and the names of its attributes.
 func (t Table[T]) Schema(schema hcleval.Schema) *hcleval.Schema {
-	schema.Kind = t.Block
+	schema.Kind, schema.Help = t.Block, t.help
 	for _, d := range t.Describe() {
 		if d.Required {
 			schema.Required = append(schema.Required, d.Name)

@@ -15,6 +15,8 @@ import (
 // Type is one kind of value: how it is described, decoded, printed and saved.
 type Type[V any] struct {
 	Name, Range string
+	// Choices, if set, lists the names that a value may have, for an editor to offer.
+	Choices func() []string
 	// Parse is nil for a reference to another part of the spec. See Attribute.GetWith.
 	Parse hcleval.Parser[V]
 	// Doubt, if set, says how a value that Parse accepts fails to mean what it says, or "".
@@ -47,14 +49,15 @@ func exactBytes(n int) string {
 }
 
 func oneOf[V ~string](choices ...V) Type[V] {
-	return Type[V]{Name: "choice", Range: inBackticks(choices), Parse: hcleval.OneOf(choices...)}
+	return Type[V]{Name: "choice", Range: inBackticks(choices), Choices: offer(choices...), Parse: hcleval.OneOf(choices...)}
 }
 
 // registered reads its choices at each use, since a user's init adds to them after this package's.
 func registered[V ~string](choices func() []V) Type[V] {
 	return Type[V]{
 		Name: "choice", Range: inBackticks(choices()) + ", or a registered name",
-		Parse: func(v cty.Value) (V, error) { return hcleval.OneOf(choices()...)(v) },
+		Choices: func() []string { return texts(choices()) },
+		Parse:   func(v cty.Value) (V, error) { return hcleval.OneOf(choices()...)(v) },
 	}
 }
 

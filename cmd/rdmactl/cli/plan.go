@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rdmactl/rdmactl/internal/report"
 )
 
 func newValidate() *cobra.Command {
@@ -20,7 +22,7 @@ func newValidate() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	return cmd
+	return withJSON(cmd, &flags, report.Validate)
 }
 
 func newPlan() *cobra.Command {
@@ -37,5 +39,5 @@ func newPlan() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	return cmd
+	return withJSON(cmd, &flags, report.Plans)
 }

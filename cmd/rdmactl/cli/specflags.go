@@ -23,7 +23,8 @@ type specFlags struct {
 	chdir   string
 }
 
-func (f *specFlags) register(cmd *cobra.Command) {
+// registerValues adds the flags that give values to a spec's expressions.
+func (f *specFlags) registerValues(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Lab, "lab", "", "the lab to run on: sim, vm, local or a declared `name`")
 	flags.Func("var", "set a variable, as `NAME=VALUE`", func(assignment string) error {
@@ -37,6 +38,11 @@ func (f *specFlags) register(cmd *cobra.Command) {
 		f.Vars = append(f.Vars, spec.Var{File: path})
 		return nil
 	})
+}
+
+func (f *specFlags) register(cmd *cobra.Command) {
+	f.registerValues(cmd)
+	flags := cmd.Flags()
 	flags.StringArrayVar(&f.Targets, "target", nil, "take only this scenario or `case`")
 	registerNoColor(cmd, &f.noColor)
 
