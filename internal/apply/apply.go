@@ -1,22 +1,21 @@
-// Package apply runs all the cases of a plan on a lab. It orders their runs, each of
-// which is a trial, combines repeats, compares cases, and reports its progress.
+// Package apply runs all the cases of a plan, or of a suite of plans, into one result. It
+// orders their runs, each of which is a trial, combines repeats and compares cases.
+//
+//	batch.go              lays out the result, and the runs that fill it
+//	groups.go, shard.go   the cases that are judged together, and the shard that gets them
+//	dispatch.go, room.go  make the runs, side by side where there is room
+//	record.go             puts each run in the result, tells of it and has it saved
+//	checks.go             judges the scenarios' checks
+//	progress.go           the rate and the time left
+//	resume.go, failed.go  go on from an earlier result, or pick what failed in it
+//	merge.go              joins several results
 package apply
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"strconv"
 
-	"github.com/rdmactl/rdmactl/internal/control"
-	"github.com/rdmactl/rdmactl/internal/draft"
-	"github.com/rdmactl/rdmactl/internal/figures"
-	"github.com/rdmactl/rdmactl/internal/lab"
 	"github.com/rdmactl/rdmactl/internal/plan"
-	"github.com/rdmactl/rdmactl/internal/trial"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -43,167 +42,11 @@ type Options struct {
 	OnCase func(*result.Result, *result.Case)
 }
 
-// Run applies a plan. Whatever goes wrong is in the result.
+// Run applies a plan, one run at a time and all on the caller's goroutine. Whatever goes wrong is in the result.
 func Run(ctx context.Context, p *plan.Plan, o Options) *result.Result {
-	if o.Log == nil {
-		o.Log = io.Discard
-	}
-	res := draft.Result(p)
-	res.Seed = o.Seed
-	warnOfTooFewRepeats(p, res, o.Log)
-	l, err := lab.Open(ctx, p, lab.Options{Log: o.Log, Trace: o.Trace != nil, Wrapper: o.Wrapper})
-	var closeErr error
-	if err == nil {
-		res.Lab.Description = l.Description()
-		err = applyCases(ctx, l, p, &o, res)
-		closeErr = l.Close()
-	}
-	if ctx.Err() != nil {
-		err = nil // it follows from the interruption, but what the lab left behind does not
-	}
-
-	res.Status = result.Skipped
-	if err := errors.Join(err, closeErr); err != nil {
-		res.Status, res.Error = result.Error, err.Error()
-	}
-	for i := range res.Cases {
-		c := &res.Cases[i]
-		if c.Status == result.Interrupted && ctx.Err() == nil {
-			c.Status, c.Error = result.Error, "it did not run"
-			if len(c.Runs) > 0 {
-				c.Error = "not all of its runs were made"
-			}
-		}
-		res.Status = worse(res.Status, c.Status)
-	}
-	judgeChecks(p, res, &o)
-	return res
-}
-
-// application is one call of Run, on a lab that is open.
-type application struct {
-	*Options
-	lab  lab.Lab
-	plan *plan.Plan
-	res  *result.Result
-
-	runs      [][]result.Run // so far, by case
-	made      int            // their number
-	forecast  *forecast
-	collected string // the directory, once there is one
-}
-
-// applyCases returns an error if the lab as a whole fails.
-func applyCases(ctx context.Context, l lab.Lab, p *plan.Plan, o *Options, res *result.Result) error {
-	a := &application{Options: o, lab: l, plan: p, res: res, runs: make([][]result.Run, len(p.Cases)), forecast: newForecast(p)}
-	groups := groupCases(p)
-	comparisons := countComparisons(p, groups)
-	for _, g := range groups {
-		if err := a.runGroup(ctx, g); err != nil || ctx.Err() != nil {
-			return err
-		}
-		a.compare(g, comparisons)
-		for _, i := range g.cases {
-			if o.OnCase != nil {
-				o.OnCase(res, &res.Cases[i])
-			}
-		}
-	}
-	return nil
-}
-
-func (a *application) runGroup(ctx context.Context, g *group) (err error) {
-	for _, i := range g.order(a.plan, a.Seed) {
-		if err = a.runOnce(ctx, i); err != nil || ctx.Err() != nil {
-			break
-		}
-	}
-	for _, i := range g.cases {
-		a.record(i)
-	}
-	return err
-}
-
-// runOnce makes the next run of a case.
-func (a *application) runOnce(ctx context.Context, index int) error {
-	c := &a.plan.Cases[index]
-	seed := a.Seed + uint64(len(a.runs[index]))
-	hosts, err := a.lab.Hosts(ctx, seed)
-	// An agent that had answered and was then lost fails only one run, as it would in any later phase.
-	if err != nil && !errors.Is(err, control.ErrLost) || ctx.Err() != nil {
-		return err
-	}
-	if a.made++; a.made == 1 && a.OnStart != nil {
-		a.OnStart(a.res)
-	}
-	hooks := trial.Hooks{Trace: a.Trace, CollectIn: a.collectIn}
-	a.forecast.begin(index)
-	if a.OnProgress != nil {
-		hooks.Progress = a.forecast.follow(a.OnProgress)
-	}
-	var run result.Run
-	if t := trial.New(a.lab, a.plan, trial.ForOneRun(c), hosts, seed, hooks); err != nil {
-		run = t.LostAtOpening(err)
-	} else {
-		run = t.Run(ctx)
-	}
-	a.forecast.end()
-	run.Order = a.made
-	if run.Failure != nil && a.Rerun != nil {
-		run.Failure.Rerun = a.Rerun(c.Name, seed)
-	}
-	a.runs[index] = append(a.runs[index], run)
-	return nil
-}
-
-// collectIn gives the current run a directory of its own, named by its order.
-func (a *application) collectIn() (dir string, err error) {
-	switch {
-	case a.collected != "":
-	case a.CollectIn != nil:
-		a.collected, err = a.CollectIn()
-	default:
-		a.collected, err = os.MkdirTemp("", "rdmactl-collected-")
-	}
-	return filepath.Join(a.collected, strconv.Itoa(a.made)), err
-}
-
-// record puts a case's runs in the result, however few were made.
-func (a *application) record(index int) {
-	c, outcome, runs := &a.plan.Cases[index], &a.res.Cases[index], a.runs[index]
-	if len(runs) == 0 {
-		return
-	}
-	outcome.Run = combine(runs)
-	if c.Repeat > 1 {
-		outcome.Runs = runs
-	}
-	if len(runs) < c.Repeat {
-		outcome.Status = result.Interrupted
-	}
-}
-
-// combine makes one run of several: the first of the worst, with median figures.
-func combine(runs []result.Run) result.Run {
-	worst := runs[0]
-	if len(runs) == 1 {
-		return worst
-	}
-	for _, run := range runs {
-		if worse(worst.Status, run.Status) != worst.Status {
-			worst = run
-		}
-	}
-	worst.Seed, worst.Order, worst.Figures, worst.Warnings = runs[0].Seed, 0, figures.Median(runs), nil
-	for i, run := range runs {
-		for _, warning := range run.Warnings {
-			worst.Warnings = append(worst.Warnings, fmt.Sprintf("Run %d: %s", i+1, warning))
-		}
-	}
-	if warning := figures.PartialMedians(runs); warning != "" {
-		worst.Warnings = append(worst.Warnings, warning)
-	}
-	return worst
+	b := newBatch([]*plan.Plan{p}, o.Seed)
+	b.layOut()
+	return b.Run(ctx, o)
 }
 
 // worse is the status of a whole that has parts with these two.
@@ -214,4 +57,19 @@ func worse(s, other result.Status) result.Status {
 		}
 	}
 	return result.Skipped
+}
+
+// statusOf is the worst of a result's cases, its checks and its lab.
+func statusOf(r *result.Result) result.Status {
+	status := result.Skipped
+	if r.Error != "" {
+		status = result.Error
+	}
+	for i := range r.Cases {
+		status = worse(status, r.Cases[i].Status)
+	}
+	for _, check := range r.Checks {
+		status = worse(status, check.Status)
+	}
+	return status
 }

@@ -1,18 +1,21 @@
 package apply
 
 import (
-	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/verdict"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
-// judgeChecks follows the last case. A check that fails makes the result fail.
-func judgeChecks(p *plan.Plan, res *result.Result, o *Options) {
-	res.Checks = verdict.Checks(p, res.Cases)
-	for i := range res.Checks {
-		c := &res.Checks[i]
-		if res.Status = worse(res.Status, c.Status); c.Status == result.Fail && o.Rerun != nil {
-			c.Rerun = o.Rerun(c.Scenario, res.Seed)
+// judgeChecks follows the last case. Before any has run, it gives the checks that are to come.
+func (b *Batch) judgeChecks(rerun func(scenario string, seed uint64) string) {
+	b.Result.Checks = nil
+	outcomes := b.Result.Cases
+	for _, p := range b.Plans() {
+		b.Result.Checks = append(b.Result.Checks, verdict.Checks(p, outcomes[:len(p.Cases)])...)
+		outcomes = outcomes[len(p.Cases):]
+	}
+	for i := range b.Result.Checks {
+		if c := &b.Result.Checks[i]; c.Status == result.Fail && rerun != nil {
+			c.Rerun = rerun(c.Scenario, b.Result.Seed)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -23,6 +22,29 @@ type group struct {
 }
 
 const noBaseline = -1
+
+// unit is a group in a batch. It is judged once all its runs are made.
+type unit struct {
+	*application
+	*group
+	runsLeft int
+}
+
+// bond is the same for the cases of a plan that are judged together, and so must run together.
+type bond struct {
+	checks   *plan.Checks
+	baseline string // or the case's own name
+}
+
+func bondOf(c *plan.Case) bond {
+	if checks := plan.ChecksOf(c); checks != nil {
+		return bond{checks: checks}
+	}
+	if c.Compare != nil {
+		return bond{baseline: c.Compare.Baseline}
+	}
+	return bond{baseline: c.Name}
+}
 
 func groupCases(p *plan.Plan) (groups []*group) {
 	byBaseline := map[string]*group{}
@@ -73,45 +95,43 @@ func countComparisons(p *plan.Plan, groups []*group) (n int) {
 }
 
 // warnOfTooFewRepeats says before the runs what the verdicts would say after them.
-func warnOfTooFewRepeats(p *plan.Plan, res *result.Result, log io.Writer) {
-	groups := groupCases(p)
-	comparisons := countComparisons(p, groups)
+func (d *dispatcher) warnOfTooFewRepeats() {
 	warned := map[string]bool{}
-	for _, g := range groups {
-		for _, i := range g.candidates() {
-			c := &p.Cases[i]
-			if res.Lab.Simulated && compare.SeedFree(res.Cases[i].Settings) && compare.SeedFree(res.Cases[g.baseline].Settings) {
+	for _, u := range d.units {
+		for _, i := range u.candidates() {
+			c := &u.plan.Cases[i]
+			if d.Result.Lab.Simulated && compare.SeedFree(u.outcomes[i].Settings) && compare.SeedFree(u.outcomes[u.baseline].Settings) {
 				continue
 			}
-			if least := compare.LeastRepeats(comparisons); max(c.Repeat, p.Cases[g.baseline].Repeat) < least && !warned[c.Scenario] {
+			if least := compare.LeastRepeats(u.comparisons); max(c.Repeat, u.plan.Cases[u.baseline].Repeat) < least && !warned[c.Scenario] {
 				warned[c.Scenario] = true
-				fmt.Fprintf(log, "Warning: every verdict of %q will be inconclusive: it needs repeat = %d or more.\n", c.Scenario, least)
+				fmt.Fprintf(d.Log, "Warning: every verdict of %q will be inconclusive: it needs repeat = %d or more.\n", c.Scenario, least)
 			}
 		}
 	}
 }
 
-// compare gives a group that has finished its verdicts, as some of so many in all.
-func (a *application) compare(g *group, comparisons int) {
+// compare gives a group that has finished its verdicts.
+func (d *dispatcher) compare(a *application, g *group) {
 	for _, i := range g.cases {
-		c, outcome := &a.plan.Cases[i], &a.res.Cases[i]
+		c, outcome := &a.plan.Cases[i], a.outcomes[i]
 		switch {
 		case c.Compare == nil || i == g.baseline:
 		case g.baseline == noBaseline:
 			outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("It was not compared, since its baseline %s was not run.", c.Compare.Baseline))
 		default:
-			test := compare.Test{Tolerance: c.Compare.Tolerance, Comparisons: comparisons, Simulated: a.res.Lab.Simulated}
+			test := compare.Test{Tolerance: c.Compare.Tolerance, Comparisons: a.comparisons, Simulated: d.Result.Lab.Simulated}
 			for _, metric := range c.Compare.Metrics {
-				outcome.Comparisons = append(outcome.Comparisons, test.Cases(&a.res.Cases[g.baseline], outcome, metric))
+				outcome.Comparisons = append(outcome.Comparisons, test.Cases(a.outcomes[g.baseline], outcome, metric))
 			}
 			if outcome.Status == result.Pass {
-				a.judgeVerdicts(c, outcome, &a.res.Cases[g.baseline])
+				d.judgeVerdicts(c, outcome, a.outcomes[g.baseline])
 			}
 		}
 	}
 }
 
-func (a *application) judgeVerdicts(c *plan.Case, outcome, baseline *result.Case) {
+func (d *dispatcher) judgeVerdicts(c *plan.Case, outcome, baseline *result.Case) {
 	var refused, untested []string
 	for i := range outcome.Comparisons {
 		if found := &outcome.Comparisons[i]; slices.Contains(c.Compare.FailOn, string(found.Verdict)) {
@@ -134,7 +154,7 @@ func (a *application) judgeVerdicts(c *plan.Case, outcome, baseline *result.Case
 	if !failed || !expected {
 		outcome.Status = result.Fail
 	}
-	if a.Rerun != nil {
-		outcome.Failure.Rerun = a.Rerun(c.Scenario, a.Seed) // the case alone would have no baseline
+	if d.Rerun != nil {
+		outcome.Failure.Rerun = d.Rerun(c.Scenario, d.Seed) // the case alone would have no baseline
 	}
 }

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/layout"
@@ -23,35 +24,67 @@ type Progress struct {
 
 const progressInterval = 100 * time.Millisecond
 
-// forecast works out the time left from the plan, and from the runs so far.
+// forecast works out the time left from the plans, and from the runs so far.
 type forecast struct {
-	plan      *plan.Plan
 	now       func() time.Time
-	made      []int           // runs begun, by case
-	took      []time.Duration // the latest run, by case
+	simulated bool
+	parallel  int
+
+	mu        sync.Mutex
+	cases     []caseForecast // of all the plans
 	run, runs int
-	current   int // a case
-	began     time.Time
-	spent     time.Duration // on the runs that have ended
+	ended     int           // runs, in this process
+	spent     time.Duration // on those
+	leader    *timedRun     // the one whose progress is told, of those that go side by side
 	lastTold  time.Time
 }
 
-func newForecast(p *plan.Plan) *forecast {
-	f := &forecast{plan: p, now: time.Now, made: make([]int, len(p.Cases)), took: make([]time.Duration, len(p.Cases))}
-	for i := range p.Cases {
-		f.runs += p.Cases[i].Repeat
+type caseForecast struct {
+	*plan.Case
+	toBegin int           // runs
+	took    time.Duration // the latest
+}
+
+func (b *Batch) newForecast() *forecast {
+	f := &forecast{now: time.Now, simulated: b.Result.Lab.Simulated, parallel: max(1, b.Parallel)}
+	for _, a := range b.specs {
+		for i := range a.plan.Cases {
+			if f.cases = append(f.cases, caseForecast{Case: &a.plan.Cases[i]}); a.outcomes[i] != nil {
+				f.runs += len(a.runs[i])
+			}
+		}
 	}
+	for _, j := range b.jobs {
+		f.cases[j.first+j.index].toBegin++
+	}
+	f.run = f.runs - len(b.jobs)
 	return f
 }
 
-func (f *forecast) begin(index int) {
-	f.made[index]++
-	f.run, f.current, f.began = f.run+1, index, f.now()
+// timedRun is one that is under way.
+type timedRun struct {
+	*forecast
+	of     *caseForecast
+	number int
+	began  time.Time
 }
 
-func (f *forecast) end() {
-	f.took[f.current] = f.now().Sub(f.began)
-	f.spent += f.took[f.current]
+func (f *forecast) begin(place int) *timedRun {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.cases[place].toBegin--
+	f.run++
+	return &timedRun{forecast: f, of: &f.cases[place], number: f.run, began: f.now()}
+}
+
+func (f *timedRun) end() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.of.took = f.now().Sub(f.began)
+	f.ended, f.spent = f.ended+1, f.spent+f.of.took
+	if f.leader == f {
+		f.leader = nil
+	}
 }
 
 // tally is what a run had delivered at some time.
@@ -64,14 +97,19 @@ type tally struct {
 // counts all at once when it arrives, so a large one in a short stretch would outrun the link.
 const leastMessagesInRate = 100
 
-// follow gives the current run's trial.Hooks.Progress.
-func (f *forecast) follow(tell func(Progress)) func(time.Duration, int64, int64) {
-	c := &f.plan.Cases[f.current]
+// follow gives the run's trial.Hooks.Progress.
+func (f *timedRun) follow(tell func(Progress)) func(time.Duration, int64, int64) {
+	c := f.of.Case
 	var told, base tally
 	unmeasured := len(c.Traffic) == 0 && !slices.ContainsFunc(c.Programs, func(p plan.Program) bool { return p.Observe })
 	return func(elapsed time.Duration, messages, bytes int64) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.leader == nil {
+			f.leader = f
+		}
 		now := f.now()
-		if now.Sub(f.lastTold) < progressInterval || elapsed <= told.elapsed {
+		if f.leader != f || now.Sub(f.lastTold) < progressInterval || elapsed <= told.elapsed {
 			return
 		}
 		current := tally{elapsed, messages, bytes}
@@ -83,7 +121,7 @@ func (f *forecast) follow(tell func(Progress)) func(time.Duration, int64, int64)
 			base = current
 		}
 		tell(Progress{
-			Case: c.Name, Run: f.run, Runs: f.runs, WarmingUp: elapsed < c.Warmup, Unmeasured: unmeasured,
+			Case: c.Name, Run: f.number, Runs: f.runs, WarmingUp: elapsed < c.Warmup, Unmeasured: unmeasured,
 			ThroughputBPS: rate,
 			Left:          f.left(now.Sub(f.began), shareDone(c, elapsed, messages)),
 		})
@@ -119,27 +157,28 @@ func shareDone(c *plan.Case, elapsed time.Duration, messages int64) (share float
 	return min(share, 1)
 }
 
-func (f *forecast) left(running time.Duration, share float64) time.Duration {
+func (f *timedRun) left(running time.Duration, share float64) time.Duration {
 	const leastShare = 0.001 // below it, a guess is mostly set-up
-	whole := f.took[f.current]
+	whole := f.of.took
 	if whole == 0 || whole < running {
 		if share < leastShare {
 			return 0
 		}
 		whole = time.Duration(float64(running) / share)
 	}
-	left, mean := whole-running, (f.spent+whole)/time.Duration(f.run)
-	for i := range f.plan.Cases {
-		c, each := &f.plan.Cases[i], mean
+	var later time.Duration
+	mean, toBegin := (f.spent+whole)/time.Duration(f.ended+1), 0
+	for i := range f.cases {
+		c, each := &f.cases[i], mean
 		switch {
-		case i == f.current:
+		case c == f.of:
 			each = whole
-		case f.took[i] > 0:
-			each = f.took[i]
-		case c.Duration > 0 && f.plan.Lab.Kind != plan.LabSim:
+		case c.took > 0:
+			each = c.took
+		case c.Duration > 0 && !f.simulated:
 			each = c.Warmup + c.Duration
 		}
-		left += each * time.Duration(c.Repeat-f.made[i])
+		later, toBegin = later+each*time.Duration(c.toBegin), toBegin+c.toBegin
 	}
-	return left
+	return whole - running + later/time.Duration(max(1, min(f.parallel, toBegin)))
 }

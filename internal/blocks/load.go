@@ -9,6 +9,7 @@
 //	topology.go, fabric.go  the graph of hosts and switches; a scenario's fabric, and its faults on them
 //	lab.go, place.go        lab and place
 //	scenario.go, matrix.go  a scenario and its cases; target.go selects among them
+//	suite.go                the specs beneath a directory, each with a plan of its own
 //	traffic.go, pairing.go  a workload, and who talks to whom
 //	end.go, connect.go      the settings at each end of a connection, and those that are unsafe
 //	fault.go, program.go, assert.go, check.go, compare.go  the other blocks of a scenario
@@ -40,7 +41,9 @@ type Options struct {
 // loader holds the state of one call of Load.
 type loader struct {
 	*hcleval.Evaluator
-	plan plan.Plan
+	plan     plan.Plan
+	member   member
+	expanded []expandedCase // selected or not
 
 	spec         *hcleval.Use
 	hostNames    []string
@@ -64,12 +67,22 @@ func Load(opts Options) (*plan.Plan, error) { return load(hcleval.New(), opts, t
 func LoadLab(opts Options) (*plan.Plan, error) { return load(hcleval.New(), opts, false) }
 
 func load(ev *hcleval.Evaluator, opts Options, needsCase bool) (*plan.Plan, error) {
+	l, err := readSpec(ev, opts, member{})
+	if err != nil {
+		return nil, err
+	}
+	selectCases([]*loader{l}, opts.Targets, nil, needsCase)
+	return l.finish()
+}
+
+// readSpec expands all the cases. Its error is one that kept it from starting, and the loader has any others.
+func readSpec(ev *hcleval.Evaluator, opts Options, m member) (*loader, error) {
 	figures, err := shapeOfFigures(opts.Figures)
 	if err != nil {
 		return nil, err
 	}
 	l := &loader{
-		Evaluator: ev, figures: figures,
+		Evaluator: ev, member: m, figures: figures,
 		patching:  patching{sockets: map[string][]int{}, cables: map[*hcleval.Block][]topology.Cable{}},
 		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, unsoundHosts: map[string]bool{}, profiles: map[string]hcleval.Declared{},
 	}
@@ -85,9 +98,14 @@ func load(ev *hcleval.Evaluator, opts Options, needsCase bool) (*plan.Plan, erro
 	l.readLabs(labs, chosen)
 	l.fitLab(chosen)
 	l.checkProfiles()
-	cases := l.expandAll()
+	l.expanded = l.expandAll()
 	l.ReportIdleAttributes()
-	l.selectCases(cases, opts.Targets, needsCase)
+	plan.SetModuleDirs(&l.plan, module.ModuleDirs())
+	return l, nil
+}
+
+// finish checks the selected cases.
+func (l *loader) finish() (*plan.Plan, error) {
 	if err := l.Err(); err != nil {
 		return nil, err
 	}
@@ -102,7 +120,6 @@ func load(ev *hcleval.Evaluator, opts Options, needsCase bool) (*plan.Plan, erro
 	l.plan.Warnings = l.Warnings
 	plan.SetFindings(&l.plan, l.Findings())
 	plan.SetDataFiles(&l.plan, l.DataFiles())
-	plan.SetModuleDirs(&l.plan, module.ModuleDirs())
 	return &l.plan, nil
 }
 

@@ -135,6 +135,7 @@ func (c combination) excludedBy(rule exclusion) bool {
 // expandedCase is a case with the "axis=value" pairs that a target can select it by.
 type expandedCase struct {
 	plan.Case
+	prefix string // of its name, in a suite
 	pairs  []string
 	values cty.Value // of matrix
 }
@@ -149,7 +150,7 @@ func (m matrix) newCase(scenario string, c combination) expandedCase {
 		members = append(members, hcleval.JSONString(a.name)+":"+hcleval.ToJSON(a.values[c[i]]))
 	}
 	object := json.RawMessage("{" + strings.Join(members, ",") + "}")
-	return expandedCase{plan.Case{Scenario: scenario, Name: caseName(scenario, pairs), Matrix: object}, pairs, cty.ObjectVal(values)}
+	return expandedCase{Case: plan.Case{Scenario: scenario, Name: caseName(scenario, pairs), Matrix: object}, pairs: pairs, values: cty.ObjectVal(values)}
 }
 
 func caseName(scenario string, pairs []string) string {

@@ -1,6 +1,7 @@
 package blocks
 
 import (
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -37,7 +38,8 @@ func (l *loader) expand(s hcleval.Scope) (cases []expandedCase) {
 		return nil
 	}
 	for _, combination := range m.combinations() {
-		c := m.newCase(s.Name(), combination)
+		c := m.newCase(l.member.prefix()+s.Name(), combination)
+		c.prefix = l.member.prefix()
 		if !l.Spend(len(c.Name)/hcleval.BlockWork, s.At) {
 			break
 		}
@@ -55,6 +57,7 @@ func (l *loader) expand(s hcleval.Scope) (cases []expandedCase) {
 
 func (l *loader) readCase(c *plan.Case, scenario hcleval.Scope, matrix cty.Value) {
 	s := withMatrix(scenario, matrix)
+	c.Description, c.Tags = strings.TrimSpace(setting.ScenarioDescription.Get(s).Value), setting.Tags.Get(s).Value
 	if c.Enabled = setting.Enabled.Get(s).Value; !c.Enabled {
 		// A disabled case may be wrong for this lab or these variables. It is read
 		// only to learn which attributes of shared profiles take effect in it.

@@ -1,6 +1,7 @@
 package blocks
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,22 +11,28 @@ import (
 	"github.com/rdmactl/rdmactl/internal/plan"
 )
 
-// selectCases puts the targeted cases in the plan.
-func (l *loader) selectCases(cases []expandedCase, targets []string, needsCase bool) {
+// selectCases gives each spec's plan the cases that the targets and the tags select. It
+// reports what is wrong with those through the first spec.
+func selectCases(specs []*loader, targets, tags []string, needsCase bool) {
+	l := specs[0]
 	if len(l.Errors) > 0 {
 		return // cases may be missing
 	}
-	var names []string
-	for _, c := range cases {
-		if len(targets) == 0 || slices.ContainsFunc(targets, c.matches) {
-			l.plan.Cases = append(l.plan.Cases, c.Case)
+	var cases []*expandedCase
+	for _, spec := range specs {
+		for i := range spec.expanded {
+			cases = append(cases, &spec.expanded[i])
 		}
-		names = append(names, c.Scenario, c.Name)
 	}
-	slices.Sort(names)
-	for _, target := range targets {
-		if !slices.ContainsFunc(cases, func(c expandedCase) bool { return c.matches(target) }) {
-			l.Errorf(hcleval.Nowhere, "Unknown target", "No scenario or case matches -target %q.%s", target, hcleval.Suggest(target, slices.Compact(slices.Clone(names))))
+	targeted, selected, enabled := l.findTargets(cases, targets), 0, 0
+	l.checkTags(cases, tags)
+	for _, spec := range specs {
+		for i := range spec.expanded {
+			if c := &spec.expanded[i]; (len(targets) == 0 || targeted[c]) && hasTags(&c.Case, tags) {
+				if spec.plan.Cases, selected = append(spec.plan.Cases, c.Case), selected+1; c.Enabled {
+					enabled++
+				}
+			}
 		}
 	}
 	switch {
@@ -35,9 +42,101 @@ func (l *loader) selectCases(cases []expandedCase, targets []string, needsCase b
 	case !needsCase:
 	case len(cases) == 0:
 		l.Errorf(hcleval.Nowhere, "No case to run", "The spec has no scenario, or its matrices leave no case.")
-	case !slices.ContainsFunc(l.plan.Cases, func(c plan.Case) bool { return c.Enabled }):
+	case selected == 0:
+		l.Errorf(hcleval.Nowhere, "No case to run", "No case is left by every -target and -tag together.")
+	case enabled == 0:
 		l.Errorf(hcleval.Nowhere, "No case to run", "Every selected case has enabled = false on the lab %q.", l.plan.Lab.Name)
 	}
+}
+
+// findTargets takes a target for a pattern only if it names no case as it stands.
+func (l *loader) findTargets(cases []*expandedCase, targets []string) map[*expandedCase]bool {
+	found, byName := map[*expandedCase]bool{}, map[string][]*expandedCase{}
+	for _, c := range cases {
+		byName[c.Scenario] = append(byName[c.Scenario], c)
+		if c.Name != c.Scenario {
+			byName[c.Name] = append(byName[c.Name], c)
+		}
+	}
+	among := func(matches func(*expandedCase) bool) []*expandedCase {
+		return slices.DeleteFunc(slices.Clone(cases), func(c *expandedCase) bool { return !matches(c) })
+	}
+	for _, target := range targets {
+		named := byName[cty.NormalizeString(target)]
+		if len(named) == 0 {
+			named = among(func(c *expandedCase) bool { return c.matches(target) })
+		}
+		if len(named) == 0 {
+			named = among(newGlob(cty.NormalizeString(target)).matches)
+		}
+		if len(named) == 0 {
+			l.Errorf(hcleval.Nowhere, "Unknown target", "No scenario or case matches -target %q.%s", target, hcleval.Suggest(target, hcleval.SortedKeys(byName)))
+		}
+		for _, c := range named {
+			found[c] = true
+		}
+	}
+	return found
+}
+
+// glob is a target in which * stands for any text, and ? for one character. Brackets stand for themselves.
+type glob struct {
+	whole *regexp.Regexp
+	// These are set if it ends in brackets, as in incast*[size=*KiB].
+	scenario *regexp.Regexp
+	pairs    []*regexp.Regexp
+}
+
+func newGlob(target string) glob {
+	compile := func(text string) *regexp.Regexp {
+		text = regexp.QuoteMeta(strings.ToValidUTF8(text, "\ufffd"))
+		return regexp.MustCompile("^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(text) + "$")
+	}
+	g := glob{whole: compile(target)}
+	if scenario, axes := plan.SplitKey(target); axes != "" {
+		g.scenario = compile(scenario)
+		for pair := range strings.SplitSeq(axes, ",") {
+			g.pairs = append(g.pairs, compile(strings.TrimSpace(pair)))
+		}
+	}
+	return g
+}
+
+// matches tries a case's names both with its spec's directory and without.
+func (g glob) matches(c *expandedCase) bool {
+	fits := func(pattern *regexp.Regexp, name string) bool {
+		return pattern != nil && (pattern.MatchString(name) || pattern.MatchString(strings.TrimPrefix(name, c.prefix)))
+	}
+	lacks := func(pair *regexp.Regexp) bool { return !slices.ContainsFunc(c.pairs, pair.MatchString) }
+	return fits(g.whole, c.Scenario) || fits(g.whole, c.Name) || fits(g.scenario, c.Scenario) && !slices.ContainsFunc(g.pairs, lacks)
+}
+
+func (l *loader) checkTags(cases []*expandedCase, tags []string) {
+	known := map[string]bool{}
+	for _, c := range cases {
+		for _, tag := range c.Tags {
+			known[tag] = true
+		}
+	}
+	for _, tag := range tags {
+		if name := cty.NormalizeString(strings.TrimPrefix(tag, "!")); !known[name] {
+			l.Errorf(hcleval.Nowhere, "Unknown tag", "No scenario has the tag %q.%s", name, hcleval.Suggest(name, hcleval.SortedKeys(known)))
+		}
+	}
+}
+
+// hasTags reports whether a case has one of the plain tags, if there are any, and none of those written as !TAG.
+func hasTags(c *plan.Case, tags []string) bool {
+	wantsOne, hasOne := false, false
+	for _, tag := range tags {
+		name, excluded := strings.CutPrefix(cty.NormalizeString(tag), "!")
+		has := slices.Contains(c.Tags, name)
+		if excluded && has {
+			return false
+		}
+		wantsOne, hasOne = wantsOne || !excluded, hasOne || has
+	}
+	return hasOne || !wantsOne
 }
 
 // matches reports whether a target names this case, its scenario, or its

@@ -238,6 +238,11 @@ func (c *Client) Inspect(ctx context.Context) (Inspection, error) {
 	return call[Inspection](ctx, c, "Inspect", nothing{})
 }
 
+// Peek implements Agent.
+func (c *Client) Peek(ctx context.Context) (Report, error) {
+	return call[Report](ctx, c, "Peek", nothing{})
+}
+
 // Collect implements Agent.
 func (c *Client) Collect(ctx context.Context, name string) (program.Collected, error) {
 	return call[program.Collected](ctx, c, "Collect", name)

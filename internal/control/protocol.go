@@ -59,6 +59,8 @@ type Agent interface {
 	Relay(context.Context, []Letter) error
 	// Inspect reads the ledgers of the observed programs, and disturbs nothing.
 	Inspect(context.Context) (Inspection, error)
+	// Peek gives the figures so far, while the traffic goes on.
+	Peek(context.Context) (Report, error)
 	// Stop freezes the traffic.
 	Stop(context.Context) error
 	// EndPrograms stops the programs that are services, or those that are not.

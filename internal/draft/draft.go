@@ -24,7 +24,8 @@ func Result(p *plan.Plan) *result.Result {
 			status = result.Skipped
 		}
 		res.Cases = append(res.Cases, result.Case{
-			Scenario: c.Scenario, Name: c.Name, Matrix: c.Matrix, Run: Run(0, status), Runs: []result.Run{},
+			Scenario: c.Scenario, Name: c.Name, Matrix: c.Matrix, Description: c.Description, Tags: c.Tags,
+			Run: Run(0, status), Runs: []result.Run{},
 			Settings: caseSettings(p, c),
 		})
 	}

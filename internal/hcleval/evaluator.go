@@ -13,6 +13,7 @@
 //	assert.go, shape.go, watch.go     conditions on figures that only a run can give
 //	check.go                          such a condition across a scenario's cases
 //	alltrue.go, units.go              the elements for which such a condition failed
+//	digest.go                         tell whether a spec has changed
 //	diagnostics.go, effects.go        collect every mistake, and the attributes that did nothing
 //	editing.go                        unsaved and half-typed text, and mistakes as data
 package hcleval
@@ -30,6 +31,8 @@ type Evaluator struct {
 	*Report
 	// UnknownsExpected is set while a block is read without all the names that it may use.
 	UnknownsExpected bool
+	// DeclaredElsewhere names the variables of a suite's other specs. A value for one of those is no mistake.
+	DeclaredElsewhere []string
 
 	meter     *meter
 	effects   effects

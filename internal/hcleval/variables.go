@@ -108,7 +108,7 @@ func (ev *Evaluator) readVarFile(variables map[string]*variable, body hcl.Body) 
 	for _, attr := range ev.readBlock(body, &Schema{Freeform: true}, Nowhere).AttrsInOrder() {
 		if v := variables[attr.Name]; v != nil {
 			v.input = &input{origin: "The value", Attr: attr}
-		} else {
+		} else if !slices.Contains(ev.DeclaredElsewhere, attr.Name) {
 			ev.Warnf(attr.At, "the spec has no variable %q, so this value is not used.%s", attr.Name, Suggest(attr.Name, names))
 		}
 	}
@@ -120,6 +120,9 @@ func (ev *Evaluator) readVarFlag(variables map[string]*variable, flag string) {
 	switch v := variables[name]; {
 	case !ok:
 		ev.Errorf(Nowhere, "Invalid -var", "-var %q has no equals sign. Write -var NAME=VALUE.", flag)
+	case v == nil && slices.Contains(ev.DeclaredElsewhere, name):
+	case v == nil && len(ev.DeclaredElsewhere) > 0:
+		ev.Errorf(Nowhere, "Unknown variable", "-var sets %q, which no spec of the suite declares.%s", name, Suggest(name, slices.Compact(slices.Sorted(slices.Values(ev.DeclaredElsewhere)))))
 	case v == nil:
 		ev.Errorf(Nowhere, "Unknown variable", "-var sets %q, which the spec does not declare.%s", name, Suggest(name, SortedKeys(variables)))
 	default:

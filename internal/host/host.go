@@ -213,7 +213,19 @@ func (h *host) Sample(context.Context) (control.Sample, error) {
 	if err != nil {
 		return control.Sample{}, err
 	}
-	s := control.Sample{Traffic: make([][]traffic.EndSample, len(r.traffic))}
+	s, fatal := h.sample(r)
+	h.doomed = fatal
+	for i, t := range r.traffic {
+		for _, l := range t.TakeLetters() {
+			s.Letters = append(s.Letters, control.Letter{Letter: l, Traffic: i})
+		}
+	}
+	return s, nil
+}
+
+// sample takes nothing away, since Peek uses it too. It also reports whether a fault has killed the agent.
+func (h *host) sample(r *caseRun) (s control.Sample, fatal bool) {
+	s = control.Sample{Traffic: make([][]traffic.EndSample, len(r.traffic))}
 	for p, d := range r.running() {
 		d.do(func() {
 			for _, i := range r.pollers[p].parts {
@@ -226,18 +238,13 @@ func (h *host) Sample(context.Context) (control.Sample, error) {
 			}
 		})
 	}
-	for i, t := range r.traffic {
-		for _, l := range t.TakeLetters() {
-			s.Letters = append(s.Letters, control.Letter{Letter: l, Traffic: i})
-		}
-	}
 	h.takeEvents(r)
 	s.Events, s.Clock = r.events, min(h.platform.now(), r.stopped)
 	s.Programs = r.programs.Sample()
 	faults := r.faults.Account(s.Clock)
-	s.Faults, s.Excused, h.doomed = faults.Records, faults.Excused, faults.Fatal
+	s.Faults, s.Excused = faults.Records, faults.Excused
 	h.platform.describe(&s)
-	return s, nil
+	return s, faults.Fatal
 }
 
 func (h *host) Relay(_ context.Context, letters []control.Letter) error {
@@ -287,17 +294,26 @@ func (h *host) Report(ctx context.Context) (report control.Report, err error) {
 		}
 		report.Traffic = append(report.Traffic, part)
 	}
-	if report.Counters, err = h.readCounters(); err != nil {
+	if report.Counters, err = h.counterChanges(r); err != nil {
 		return report, err
-	}
-	for rail, before := range r.counters {
-		report.Counters[rail] = counters.Change(h.rails[rail].device.Info().Driver, before, report.Counters[rail])
 	}
 	report.Outputs, report.Ledgers = r.programs.Outputs(), r.programs.Ledgers()
 	// A fault that fails to heal belongs in the report too.
 	r.faults.Close(r.stopped)
 	report.Sample, err = h.Sample(ctx)
 	return report, err
+}
+
+// counterChanges are those of each rail since Arm.
+func (h *host) counterChanges(r *caseRun) ([]verbs.Counters, error) {
+	changes, err := h.readCounters()
+	if err != nil {
+		return nil, err
+	}
+	for rail, before := range r.counters {
+		changes[rail] = counters.Change(h.rails[rail].device.Info().Driver, before, changes[rail])
+	}
+	return changes, nil
 }
 
 func (h *host) Release(context.Context) error {

@@ -26,6 +26,7 @@ type Plan struct {
 	Warnings []string // each names its file and line
 
 	findings   []finding.Finding
+	origin     Origin
 	topology   *topology.Graph
 	dataFiles  []string
 	moduleDirs []string
@@ -38,6 +39,18 @@ func ModuleDirs(p *Plan) []string { return p.moduleDirs }
 // SetModuleDirs gives a plan those directories.
 func SetModuleDirs(p *Plan, dirs []string) { p.moduleDirs = dirs }
 
+// Origin says which spec a plan comes from.
+type Origin struct {
+	Dir    string // within its suite, with slashes; "." for a lone spec
+	Digest string // of its files and variables, which comments and layout leave as it is
+}
+
+// OriginOf is the zero Origin for a plan that no command loaded.
+func OriginOf(p *Plan) Origin { return p.origin }
+
+// SetOrigin gives a plan its origin.
+func SetOrigin(p *Plan, o Origin) { p.origin = o }
+
 // DataFiles are the paths of the files that the spec's expressions read, such as an inventory.
 func DataFiles(p *Plan) []string { return p.dataFiles }
 
@@ -46,10 +59,12 @@ func SetDataFiles(p *Plan, paths []string) { p.dataFiles = paths }
 
 // Case is one combination of a scenario's matrix.
 type Case struct {
-	Scenario string
-	Name     string          // "incast[size=4KiB,mode=busy]"
-	Matrix   json.RawMessage // an object with the axes in order of declaration
-	Enabled  bool            // if false, nothing below is filled in
+	Scenario    string
+	Name        string          // "incast[size=4KiB,mode=busy]"
+	Matrix      json.RawMessage // an object with the axes in order of declaration
+	Description string
+	Tags        []string
+	Enabled     bool // if false, nothing below is filled in
 
 	Warmup        time.Duration
 	Duration      time.Duration // 0 to run until the messages are delivered

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/chart"
@@ -21,6 +22,7 @@ type page struct {
 	Totals, Notice, Confidence string
 	Subject                    string // the heading over traffics and programs
 	Verdicts                   []verdictRow
+	Scenarios                  grid
 	Sweeps                     []sweep
 	Sections                   []caseSection
 }
@@ -49,7 +51,7 @@ func HTML(w io.Writer, r *result.Result) error {
 	const mostOpen = 4 // beyond it only the cases that went wrong are unfolded
 	const mostFiles = 100
 	p := page{Result: r, Totals: totals(r), Subject: subjectHeading(r), Verdicts: verdictRows(r), Sweeps: sweeps(r)}
-	p.Confidence = confidenceNote(p.Verdicts)
+	p.Confidence, p.Scenarios = confidenceNote(p.Verdicts), scenarioGrid(r)
 	if r.Lab.Simulated {
 		p.Notice = simulatedNotice
 	}
@@ -58,7 +60,7 @@ func HTML(w io.Writer, r *result.Result) error {
 		s := caseSection{
 			Case: c, Rows: figureRows(c), Charts: caseCharts(c), Gauges: gaugeCharts(c.Failure),
 			Open:      len(r.Cases) <= mostOpen || c.Status == result.Fail || c.Status == result.Error,
-			Aftermath: append(caseNotes(c), aftermath(c, mostFiles)...),
+			Aftermath: slices.Concat(caseNotes(c), aftermath(c, mostFiles), abandonedNotes(c)),
 			Grids: []grid{
 				{Headings: []string{"Program", "Metric", "Value"}, Rows: programRows(c)},
 				{Headings: verbsHeadings(), Rows: verbsRows(&c.Figures)},

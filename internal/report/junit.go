@@ -41,13 +41,14 @@ type junitProperty struct {
 }
 
 type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	Seconds string        `xml:"time,attr"`
-	Failure *junitProblem `xml:"failure"`
-	Error   *junitProblem `xml:"error"`
-	Skipped *junitProblem `xml:"skipped"`
-	Output  string        `xml:"system-out,omitempty"`
+	Name       string           `xml:"name,attr"`
+	Class      string           `xml:"classname,attr"`
+	Seconds    string           `xml:"time,attr"`
+	Properties *[]junitProperty `xml:"properties>property"`
+	Failure    *junitProblem    `xml:"failure"`
+	Error      *junitProblem    `xml:"error"`
+	Skipped    *junitProblem    `xml:"skipped"`
+	Output     string           `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -62,6 +63,9 @@ func JUnit(w io.Writer, r *result.Result) error {
 	properties := []junitProperty{
 		{"lab", r.Lab.Name}, {"lab.kind", r.Lab.Kind}, {"lab.simulated", fmt.Sprint(r.Lab.Simulated)},
 		{"seed", fmt.Sprint(r.Seed)}, {"rdmactl_version", r.Version},
+	}
+	if notice := shardNotice(r); notice != "" {
+		properties = append(properties, junitProperty{"shard", strings.TrimSpace(notice)})
 	}
 	add := func(c junitCase) {
 		if n := len(all.Suites); n == 0 || all.Suites[n-1].Name != c.Class {
@@ -115,6 +119,7 @@ func newJUnitCase(r *result.Result, c *result.Case) junitCase {
 	var story, output strings.Builder
 	Printer{Out: &story}.Case(c)
 	test := junitCase{Name: c.Name, Class: c.Scenario, Seconds: fmt.Sprintf("%.6f", trafficTime(c).Seconds())}
+	test.Properties = junitDescription(c)
 	switch {
 	case c.Status == result.Skipped:
 		test.Skipped = &junitProblem{Message: "enabled is false"}

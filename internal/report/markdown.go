@@ -125,6 +125,8 @@ func Markdown(w io.Writer, r *result.Result) error {
 	}
 	m.table(append([]string{"Case"}, verbsHeadings()...), cells)
 	m.table(fabricHeadings, fabricRows(r))
+	scenarios := scenarioGrid(r)
+	m.table(scenarios.Headings, scenarios.Rows)
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		if c.Status == result.Fail && c.Failure != nil {
@@ -132,7 +134,7 @@ func Markdown(w io.Writer, r *result.Result) error {
 		} else if c.Error != "" {
 			m.paragraph("Error:", c.Name+": "+c.Error)
 		}
-		for _, note := range append(caseNotes(c), aftermath(c, mostListed)...) {
+		for _, note := range slices.Concat(caseNotes(c), aftermath(c, mostListed), abandonedNotes(c)) {
 			m.paragraph("Note:", c.Name+": "+note)
 		}
 		for _, warning := range c.Warnings {

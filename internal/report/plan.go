@@ -17,6 +17,28 @@ import (
 // mostListed bounds a list of flows or hosts.
 const mostListed = 8
 
+// Plans prints those of a suite, or a lone spec's.
+func (p Printer) Plans(plans []*plan.Plan) {
+	cases := 0
+	for i, whole := range plans {
+		if i > 0 {
+			p.printf("\n")
+		}
+		if dir := plan.OriginOf(whole).Dir; dir != "." || len(plans) > 1 {
+			p.printf("Spec %s\n", dir)
+		}
+		p.Plan(whole)
+		for i := range whole.Cases {
+			if whole.Cases[i].Enabled {
+				cases++
+			}
+		}
+	}
+	if len(plans) > 1 {
+		p.printf("\nSuite: %s in %d specs.\n", quantity.FormatCount(cases, "case"), len(plans))
+	}
+}
+
 // Plan prints each case with its flows, its resolved settings and the memory
 // that it locks.
 func (p Printer) Plan(whole *plan.Plan) {
@@ -60,6 +82,10 @@ func (p Printer) planLabels(whole *plan.Plan) {
 
 func (p Printer) planCase(whole *plan.Plan, c *plan.Case) {
 	p.printf("\n%s: %s\n", c.Name, line(setting.Scenario.Show(c)))
+	p.indented(c.Description)
+	if len(c.Tags) > 0 {
+		p.printf("  tags: %s\n", strings.Join(c.Tags, ", "))
+	}
 	if config := plan.Fabric(c); config != nil {
 		p.printf("  fabric: %s\n", line(setting.Fabric.Show(config)))
 	}

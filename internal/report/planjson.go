@@ -38,9 +38,10 @@ type Planning struct {
 }
 
 type plannedSpec struct {
-	Lab   plannedLab    `json:"lab"`
-	Hosts []plannedHost `json:"hosts"`
-	Cases []plannedCase `json:"cases"`
+	Directory string        `json:"directory"`
+	Lab       plannedLab    `json:"lab"`
+	Hosts     []plannedHost `json:"hosts"`
+	Cases     []plannedCase `json:"cases"`
 }
 
 type plannedLab struct {
@@ -62,6 +63,8 @@ type plannedNIC struct {
 type plannedCase struct {
 	Name        string           `json:"name"`
 	Scenario    string           `json:"scenario"`
+	Description string           `json:"description,omitempty"`
+	Tags        []string         `json:"tags,omitempty"`
 	Matrix      json.RawMessage  `json:"matrix"`
 	Enabled     bool             `json:"enabled"`
 	Settings    *result.Settings `json:"settings"`
@@ -91,7 +94,7 @@ func Plans(plans []*plan.Plan, err error) Planning {
 		return all
 	}
 	for _, p := range plans {
-		s := plannedSpec{Lab: plannedLab{p.Lab.Kind, p.Lab.Name}, Hosts: []plannedHost{}, Cases: []plannedCase{}}
+		s := plannedSpec{Directory: plan.OriginOf(p).Dir, Lab: plannedLab{p.Lab.Kind, p.Lab.Name}, Hosts: []plannedHost{}, Cases: []plannedCase{}}
 		for i := range p.Hosts {
 			s.Hosts = append(s.Hosts, hostAsPlanned(&p.Hosts[i]))
 		}
@@ -118,7 +121,7 @@ func hostAsPlanned(h *plan.Host) plannedHost {
 
 func caseAsPlanned(p *plan.Plan, c *plan.Case, settings *result.Settings) plannedCase {
 	planned := plannedCase{
-		Name: c.Name, Scenario: c.Scenario, Matrix: c.Matrix, Enabled: c.Enabled, Settings: settings,
+		Name: c.Name, Scenario: c.Scenario, Description: c.Description, Tags: c.Tags, Matrix: c.Matrix, Enabled: c.Enabled, Settings: settings,
 		Flows: flowsAsPlanned(p, c), Programs: []plannedProgram{}, LockedBytes: map[string]int64{},
 	}
 	for _, program := range c.Programs {

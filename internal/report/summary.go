@@ -70,6 +70,7 @@ func (p Printer) Case(c *result.Case) {
 	p.indented(fabricLine(c.Fabric))
 	p.indented(strings.Join(caseNotes(c), "\n"))
 	p.programs(c)
+	p.indented(strings.Join(abandonedNotes(c), "\n"))
 	for _, warning := range c.Warnings {
 		p.indented("Warning: " + warning)
 	}
@@ -101,6 +102,7 @@ func (p Printer) clues(f *result.Failure) {
 
 // Summary prints the lab, a row for each traffic and program of each case, and the totals.
 func (p Printer) Summary(r *result.Result) {
+	p.scenarios(r)
 	p.printf("\nLab %q", r.Lab.Name)
 	if r.Lab.Description != "" {
 		p.printf(": %s", r.Lab.Description)
@@ -198,7 +200,7 @@ func totals(r *result.Result) string {
 	if r.Lab.Simulated {
 		line += ", on the simulator"
 	}
-	return line + checkTotals(r) + "."
+	return line + checkTotals(r) + "." + shardNotice(r)
 }
 
 // figureRows has the name and main figures of each traffic and program, or one empty row.

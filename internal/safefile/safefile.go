@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Write replaces the file at path, once the new content is whole and on disk.
@@ -21,6 +22,18 @@ func Check(path string, size int64) error {
 		_, err := io.CopyN(w, rand.Reader, size) // zeros would take no room where files are compressed
 		return err
 	}, func(_, _ string) error { return nil })
+}
+
+const tempPrefix = ".rdmactl-"
+
+// RemoveLeftovers removes what killed writers left in a directory where nobody writes now.
+func RemoveLeftovers(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), tempPrefix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 func stage(path string, content func(io.Writer) error, commit func(temp, target string) error) (err error) {
@@ -42,7 +55,7 @@ func stage(path string, content func(io.Writer) error, commit func(temp, target 
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(target), ".rdmactl-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(target), tempPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

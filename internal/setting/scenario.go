@@ -1,7 +1,12 @@
 package setting
 
 import (
+	"fmt"
+	"strings"
 	"time"
+	"unicode"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/plan"
@@ -16,14 +21,33 @@ var (
 		Name: "enabled", Type: boolean, Default: "true",
 		Doc: "If false, the case is skipped, and only the names of its attributes and blocks are checked. It may read `matrix`",
 	}
+	ScenarioDescription = ofScenario[string]{
+		Name: "description", Type: text(hcleval.Text), Doc: "What the scenario is for. Reports show it. It may read `matrix`",
+	}
+	Tags = ofScenario[[]string]{
+		Name: "tags", Type: Type[[]string]{Name: "list", Range: "words", Parse: hcleval.OneOrMore(parseTag)},
+		Doc: "Words that [`-tag`](suites.md#selecting-cases) selects it by. It may read `matrix`",
+	}
 	AllowUnsafe = ofScenario[bool]{
 		Name: "allow_unsafe", Type: boolean, Default: "false",
 		Doc: "Turns the refusal of [unsafe settings](#unsafe-settings) into a warning",
 	}
 )
 
+// parseTag refuses what -tag could not name.
+func parseTag(v cty.Value) (string, error) {
+	tag, err := hcleval.NonEmptyText(v)
+	breaksWord := func(r rune) bool { return r == ',' || unicode.IsSpace(r) || unicode.IsControl(r) }
+	if err == nil && (tag[0] == '!' || strings.ContainsFunc(tag, breaksWord)) {
+		err = fmt.Errorf("a tag is one word with no comma, and does not start with !, unlike %q", hcleval.Shorten(tag, 80))
+	}
+	return tag, err
+}
+
 // Scenario is the attributes of a scenario block.
 var Scenario = Table[plan.Case]{"scenario", []Setting[plan.Case]{
+	ScenarioDescription,
+	Tags,
 	Enabled,
 	ofScenario[time.Duration]{
 		Name: "warmup", Type: duration, Doc: "Unmeasured time before the measured time",

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rdmactl/rdmactl/internal/safefile"
 )
 
 // State says whether a process is at work on a run.
@@ -60,6 +62,7 @@ func (s Store) Hold(run int) (release func(), err error) {
 	if err := os.WriteFile(s.markerPath(run), nil, 0o666); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
+	safefile.RemoveLeftovers(s.Dir(run))
 	return func() {
 		_ = os.Remove(s.markerPath(run))
 		_ = lock.Close()

@@ -30,6 +30,12 @@ func (s Store) Path(run int) string {
 	return filepath.Join(string(s), strconv.Itoa(run), "result.json")
 }
 
+// Number is that of the run whose result has a path that Path gave.
+func (s Store) Number(path string) int {
+	run, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+	return run
+}
+
 // Add takes the next number. Processes that add at the same time get different ones.
 func (s Store) Add() (run int, err error) {
 	taken, err := s.numbers()

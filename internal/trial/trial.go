@@ -4,6 +4,7 @@
 //	setup.go               the phases up to the start
 //	watch.go, watchdog.go  sample the hosts, and notice a stall
 //	relay.go               carries the notes of ends that reconnect
+//	snapshot.go            takes the figures of a run that goes on
 //	faults.go              starts the faults that wait for programs
 //	starts.go              starts the traffic that waits for other traffic or for programs
 //	programs.go, files.go  ship, start and end the user's programs; collect.go brings files back
@@ -39,6 +40,9 @@ type Hooks struct {
 	// Progress is told of each sample: the time since the start, and the messages and
 	// measured bytes that have been delivered. The bytes include those of the busiest observed program.
 	Progress func(elapsed time.Duration, messages, bytes int64)
+	// Snapshot is given the figures so far, as an interrupted run, every SnapshotEvery by the wall clock.
+	Snapshot      func(result.Run)
+	SnapshotEvery time.Duration
 	// Disturbance is what explore does to the observed programs.
 	Disturbance observe.Disturbance
 	// CollectIn makes the directory for the files that programs name. If it is nil, none is brought back.
@@ -121,7 +125,7 @@ func (t *Trial) LostAtOpening(err error) result.Run {
 
 // Watch follows the traffic until it has finished and fallen silent, or failed.
 func (t *Trial) Watch(ctx context.Context) error {
-	w := watcher{crew: t.crew, programs: t.programs, inspector: inspector{crew: t.crew}, hooks: t.hooks, start: t.start, lineUp: t.lineUp}
+	w := watcher{crew: t.crew, programs: t.programs, inspector: inspector{crew: t.crew}, hooks: t.hooks, seed: t.seed, start: t.start, lineUp: t.lineUp}
 	return w.watch(ctx)
 }
 

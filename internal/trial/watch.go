@@ -34,6 +34,9 @@ type watcher struct {
 	start     time.Duration // on the lab's clock
 	lineUp    lineUp
 	relayed   int // counts down the samples since a note was carried
+
+	seed        uint64
+	snapshotDue time.Time
 }
 
 func (w *watcher) sample(ctx context.Context) (evidence.Samples, error) {
@@ -74,7 +77,7 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 	var rest, took time.Duration
 	for before := w.start; ; {
 		interval := max(w.lab.Pace().FirstSample, w.hasten(sampleInterval(w.run.Case, before-w.start, rest), before-w.start, took))
-		if err := w.lab.Sleep(ctx, w.awaitAnswer(interval)+max(0, w.start-w.lab.Now())); err != nil {
+		if err := w.sleep(ctx, w.awaitAnswer(interval)+max(0, w.start-w.lab.Now())); err != nil {
 			return false, err
 		}
 		if err := w.cueFaults(ctx, w.run.Last); err != nil {

@@ -24,6 +24,10 @@ type Result struct {
 	Cases         []Case    `json:"cases"`
 	// Checks has one for each check block of the scenarios that have a case here.
 	Checks []Check `json:"checks,omitempty"`
+
+	// Selection is nil unless the command wrote the result.
+	Selection *Selection  `json:"selection,omitempty"`
+	Resumed   []time.Time `json:"resumed,omitempty"` // each time that the run went on
 }
 
 // Status is how a case, or a whole result, ended.
@@ -50,11 +54,15 @@ type Lab struct {
 // Case is one combination of a scenario's matrix. If it was repeated, its figures
 // are the medians of its Runs, and its failure is that of the first of the worst.
 type Case struct {
-	Scenario string          `json:"scenario"`
-	Name     string          `json:"name"`
-	Matrix   json.RawMessage `json:"matrix"`
+	Scenario    string          `json:"scenario"`
+	Name        string          `json:"name"`
+	Matrix      json.RawMessage `json:"matrix"`
+	Description string          `json:"description,omitempty"`
+	Tags        []string        `json:"tags,omitempty"`
 	Run
 	Runs []Run `json:"runs"`
+	// Abandoned are the runs that were made anew after a resume. They count towards no figure.
+	Abandoned []Run `json:"abandoned,omitempty"`
 	// Comparisons has one for each metric of a compare block. A baseline has none.
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	Settings    *Settings    `json:"settings"` // nil if the case was skipped

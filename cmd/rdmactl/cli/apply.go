@@ -3,29 +3,43 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"runtime"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rdmactl/rdmactl/internal/draft"
+	"github.com/rdmactl/rdmactl/internal/apply"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
+const (
+	mostParallel  = 1024
+	snapshotEvery = 10 * time.Second
+)
+
 type applyFlags struct {
-	specFlags
+	suiteFlags
 	outputFlags
-	seed  uint64
-	trace string
+	seed           uint64
+	trace          string
+	parallel       int
+	resume, failed string
 }
 
 func newApply() *cobra.Command {
 	var f applyFlags
 	cmd := &cobra.Command{Use: "apply [flags] [PATH...]", Short: "Run a spec", RunE: f.run}
-	f.specFlags.register(cmd)
+	f.suiteFlags.register(cmd)
 	f.outputFlags.register(cmd)
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the `number` that decides sizes, payloads, arrivals, the order of compared runs and the simulator")
 	cmd.Flags().StringVar(&f.trace, "trace", "", "log every verbs call of every host to this `file`")
+	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "the most simulated runs at once, as a `number` (default: one for each CPU)")
+	cmd.Flags().StringVar(&f.resume, "resume", "", "go on from this `run`: a kept one's number, last, or a result file")
+	cmd.Flags().StringVar(&f.failed, "failed", "", "take only the cases that did not pass in this `run`")
+	cmd.MarkFlagsMutuallyExclusive("resume", "failed")
 	return cmd
 }
 
@@ -34,17 +48,22 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := cmp.Or(checkTrace(f.trace, inputs), f.check("-trace", f.trace, inputs)); err != nil {
 		return err
 	}
-	plan, err := f.load(cmd, paths)
-	if err != nil {
+	if cmd.Flags().Changed("parallel") && (f.parallel < 1 || f.parallel > mostParallel) {
+		return fmt.Errorf("-parallel is %d, and must be from 1 to %d", f.parallel, mostParallel)
+	}
+	batch, keptAs, err := f.prepare(cmd, paths)
+	if errors.Is(err, errNothingFailed) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	unstarted := draft.Result(plan)
-	if err := f.probe(unstarted); err != nil {
+	if err := f.probe(batch.Result); err != nil {
 		return err
 	}
-	s := f.newRecorder(cmd, unstarted.Lab.Simulated)
+	s := f.newRecorder(cmd, batch.Result.Lab.Simulated)
+	batch.Parallel, batch.Save, batch.SnapshotEvery = cmp.Or(f.parallel, runtime.GOMAXPROCS(0)), s.checkpoint, snapshotEvery
 	options := runner.Options{
-		Seed: f.seed, Log: s, OnStart: s.start, OnProgress: s.progress, OnCase: s.endCase, CollectIn: s.filesDir,
+		Log: s, OnStart: s.start, OnProgress: s.progress, OnCase: s.endCase, CollectIn: s.filesDir,
 		Rerun: func(name string, seed uint64) string {
 			return f.commandLine("apply", "-target", name, "-seed", strconv.FormatUint(seed, 10))
 		},
@@ -53,8 +72,11 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 	if options.Trace, closeTrace, err = createTrace(f.trace); err != nil {
 		return err
 	}
+	if err := s.begin(batch.Result, keptAs); err != nil {
+		return errors.Join(err, closeTrace())
+	}
 
-	r := runner.Apply(cmd.Context(), plan, options)
+	r := batch.Run(cmd.Context(), options)
 	if r.Error != "" {
 		err = errors.New(r.Error)
 	}
@@ -63,6 +85,19 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 		status = exitLabError
 	}
 	return exitError{status, err}
+}
+
+// prepare also gives the number of the kept run that the batch goes on with, or 0.
+func (f *applyFlags) prepare(cmd *cobra.Command, paths []string) (batch *apply.Batch, keptAs int, err error) {
+	switch {
+	case cmd.Flags().Changed("resume"):
+		return f.loadResumed(cmd, paths)
+	case cmd.Flags().Changed("failed"):
+		batch, err = f.loadFailed(cmd, paths)
+	default:
+		batch, err = f.loadBatch(cmd, paths, f.seed)
+	}
+	return batch, 0, err
 }
 
 func exitStatus(s result.Status) int {

@@ -9,13 +9,18 @@ import (
 )
 
 func newValidate() *cobra.Command {
-	var flags specFlags
+	var flags suiteFlags
 	cmd := &cobra.Command{
 		Use:   "validate [flags] [PATH...]",
 		Short: "Check a spec, without contacting anything",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if _, err := flags.load(cmd, paths); err != nil {
+			batch, err := flags.loadBatch(cmd, paths, 1)
+			if err != nil {
 				return err
+			}
+			if n := len(batch.Plans()); n > 1 {
+				fmt.Fprintf(cmd.OutOrStdout(), "All %d specs are valid.\n", n)
+				return nil
 			}
 			fmt.Println("The spec is valid.")
 			return nil
@@ -26,14 +31,14 @@ func newValidate() *cobra.Command {
 }
 
 func newPlan() *cobra.Command {
-	var flags specFlags
+	var flags suiteFlags
 	cmd := &cobra.Command{
 		Use:   "plan [flags] [PATH...]",
 		Short: "Show the cases, flows, resolved settings and locked memory",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			plan, err := flags.load(cmd, paths)
+			batch, err := flags.loadBatch(cmd, paths, 1)
 			if err == nil {
-				flags.printer(cmd).Plan(plan)
+				flags.printer(cmd).Plans(batch.Plans())
 			}
 			return err
 		},

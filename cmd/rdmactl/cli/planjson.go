@@ -10,7 +10,7 @@ import (
 )
 
 // withJSON gives validate or plan the flag -json. With it the command prints one document, whether or not the spec is valid.
-func withJSON[Document any](cmd *cobra.Command, flags *specFlags, describe func([]*spec.Plan, error) Document) *cobra.Command {
+func withJSON[Document any](cmd *cobra.Command, flags *suiteFlags, describe func([]*spec.Plan, error) Document) *cobra.Command {
 	wanted, asText := cmd.Flags().Bool("json", false, "print JSON, even for errors"), cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if !*wanted {
@@ -18,9 +18,9 @@ func withJSON[Document any](cmd *cobra.Command, flags *specFlags, describe func(
 		}
 		cmd.SetErr(io.Discard) // the document has the warnings
 		var plans []*spec.Plan
-		plan, refusal := flags.load(cmd, paths)
-		if plan != nil {
-			plans = append(plans, plan)
+		batch, refusal := flags.loadBatch(cmd, paths, 1)
+		if refusal == nil {
+			plans = batch.Plans()
 		}
 		if err := json.NewEncoder(escaped(cmd.OutOrStdout())).Encode(describe(plans, refusal)); err != nil {
 			return err

@@ -26,17 +26,16 @@ type recorder struct {
 	events         *report.Events // only with -json
 	outputs        []*output[result.Result]
 
-	mu            sync.Mutex // over line, since a lab may log at any time
+	mu            sync.Mutex // over line and the narrator, since a lab or another run may print at any time
 	line          report.ProgressLine
 	progressEvery time.Duration
 	lastProgress  time.Time
 
-	started  bool
-	told     map[string]bool // the cases that the narrator has had
-	nextSave time.Time
-	kept     store.Store
-	number   int // in kept; 0 until there is one
-	release  func()
+	started bool
+	told    map[string]bool // the cases that the narrator has had
+	kept    store.Store
+	number  int // in kept; 0 until there is one
+	release func()
 }
 
 func (f *applyFlags) newRecorder(cmd *cobra.Command, simulated bool) *recorder {
@@ -77,13 +76,25 @@ func (s *recorder) clearProgress() {
 	s.line.Clear()
 }
 
+// begin keeps the run before its lab starts, so that it is the last one even if it is killed
+// then. A resumed run goes on under its number, and any other has 0.
+func (s *recorder) begin(r *result.Result, number int) (err error) {
+	if number > 0 {
+		if s.release, err = s.kept.Hold(number); err != nil {
+			return fmt.Errorf("cannot resume: %w", err)
+		}
+		s.number = number
+	}
+	_ = s.keep(r) // if trouble with that lasts, finish reports it
+	return nil
+}
+
 func (s *recorder) start(r *result.Result) {
 	s.started = true
 	if s.events != nil {
 		s.events.Start(r)
 	}
 	s.checkpoint(r)
-	s.nextSave = time.Time{}
 }
 
 func (s *recorder) progress(p runner.Progress) {
@@ -100,35 +111,23 @@ func (s *recorder) progress(p runner.Progress) {
 	}
 }
 
-func (s *recorder) endCase(r *result.Result, c *result.Case) {
-	if s.started {
-		s.checkpoint(r) // first, so that whatever has been told is also saved
-		s.tell(c)
-	}
-}
+func (s *recorder) endCase(_ *result.Result, c *result.Case) { s.tell(c) }
 
 func (s *recorder) tell(c *result.Case) {
-	s.clearProgress()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.line.Clear()
 	s.told[c.Name] = true
 	s.narrator.Case(c)
 }
 
 // checkpoint saves the result so far. If trouble with that lasts, finish reports it.
 func (s *recorder) checkpoint(r *result.Result) {
-	began := time.Now()
-	if began.Before(s.nextSave) {
-		return
-	}
 	_ = s.keep(r)
 	for _, o := range s.outputs {
 		if o.flag == "result" && o.path != standardOutput {
 			_ = o.save(s.stdout, r)
 		}
-	}
-	// Each save writes every case, so thousands of quick ones would spend their time here.
-	const manyCases, patience = 32, 10
-	if len(r.Cases) > manyCases {
-		s.nextSave = time.Now().Add(patience * time.Since(began))
 	}
 }
 

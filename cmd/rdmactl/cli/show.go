@@ -3,36 +3,32 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rdmactl/rdmactl/internal/apply"
 	"github.com/rdmactl/rdmactl/internal/report"
 	"github.com/rdmactl/rdmactl/internal/store"
-	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
 type showFlags struct {
 	outputFlags
-	list, noColor bool
+	list, partial, noColor bool
 }
 
 func newShow() *cobra.Command {
 	var f showFlags
 	cmd := &cobra.Command{
-		Use:   "show [flags] [RUN]",
+		Use:   "show [flags] [RUN...]",
 		Short: "Print a result again, in any format",
-		Long:  "Print a result again. RUN is a result file or the number of a kept run, and by default the last.\nA file named - is standard output.",
-		Args:  cobra.MaximumNArgs(1),
+		Long:  "Print a result again. RUN is a result file or the number of a kept run, and by default the last.\nSeveral, such as the shards of one run, are merged. A file named - is standard output.",
 		RunE:  f.run,
 	}
 	f.register(cmd)
 	cmd.Flags().BoolVar(&f.list, "list", false, "list the kept runs")
+	cmd.Flags().BoolVar(&f.partial, "partial", false, "show a result although some of its shards are missing")
 	registerNoColor(cmd, &f.noColor)
 	return cmd
 }
@@ -40,15 +36,12 @@ func newShow() *cobra.Command {
 func (f *showFlags) run(cmd *cobra.Command, args []string) error {
 	stdout := cmd.OutOrStdout()
 	if f.list {
-		if len(args) > 0 || f.json || len(f.wanted()) > 0 {
-			return errors.New("-list takes no run and no format")
+		if len(args) > 0 || f.partial || len(f.wanted()) > 0 {
+			return errors.New("-list takes no run and no format but -json")
 		}
-		return listRuns(stdout, store.Default())
+		return listRuns(stdout, store.Default(), f.json)
 	}
-	path, r, err := openRun(append(args, "last")[0])
-	if err == nil {
-		err = f.check("the result being shown", path, nil)
-	}
+	r, err := f.merge(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -77,26 +70,36 @@ func openRun(name string) (path string, r *result.Result, err error) {
 	return path, r, err
 }
 
-func listRuns(out io.Writer, kept store.Store) error {
-	runs, err := kept.Runs()
-	if err != nil {
-		return err
+// merge opens the runs as one. It refuses outputs that would overwrite any of them.
+func (f *showFlags) merge(cmd *cobra.Command, names []string) (*result.Result, error) {
+	if len(names) == 0 {
+		names = []string{"last"}
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Run\tStarted\tLab\tStatus\tCases\tScenarios")
-	for _, run := range runs {
-		r, err := result.Open(kept.Path(run))
+	var parts []apply.Part
+	partial := f.partial
+	for _, name := range names {
+		run, err := openNamed(name)
+		if err == nil {
+			err = f.check("the result being shown", run.path, nil)
+		}
 		if err != nil {
-			fmt.Fprintf(table, "%d\t\t\tunreadable\t\t%s\n", run, termtext.Line(err.Error()))
-			continue
+			return nil, err
 		}
-		var scenarios []string
-		for i := range r.Cases {
-			scenarios = append(scenarios, r.Cases[i].Scenario)
+		switch run.state() {
+		case store.Live:
+			cmd.PrintErrf("Run %d is still running. This is what it has saved so far.\n", run.number)
+		case store.Dead:
+			cmd.PrintErrf("Run %d was killed. To go on with it, repeat its command with -resume %[1]d.\n", run.number)
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%d\t%.60s\n",
-			run, r.Started.Local().Format(time.DateTime), termtext.Line(r.Lab.Name), termtext.Line(string(r.Status)),
-			len(r.Cases), termtext.Line(strings.Join(slices.Compact(scenarios), ", ")))
+		// A lone file may be all that a shell's pattern found. A lone kept run is what was asked for.
+		parts, partial = append(parts, apply.Part{Name: run.name, Result: run.Result}), partial || len(names) == 1 && run.number > 0
 	}
-	return table.Flush()
+	r, err := apply.Merge(parts)
+	if err != nil {
+		return nil, err
+	}
+	if missing := apply.MissingShards(r); len(missing) > 0 && !partial {
+		return nil, fmt.Errorf("the result is not whole: it lacks shard %s. To show what there is, add -partial", strings.Join(missing, " and "))
+	}
+	return r, nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rdmactl/rdmactl/internal/report"
+	"github.com/rdmactl/rdmactl/internal/specfile"
 	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/spec"
@@ -43,7 +45,7 @@ func (f *specFlags) registerValues(cmd *cobra.Command) {
 func (f *specFlags) register(cmd *cobra.Command) {
 	f.registerValues(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.Targets, "target", nil, "take only this scenario or `case`")
+	flags.StringArrayVar(&f.Targets, "target", nil, "take only this scenario or `case`; * and ? match any text and any character")
 	registerNoColor(cmd, &f.noColor)
 
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"hcl", "json"}, cobra.ShellCompDirectiveFilterFileExt)
@@ -63,15 +65,38 @@ func (f *specFlags) load(cmd *cobra.Command, paths []string) (*spec.Plan, error)
 }
 
 func (f *specFlags) loadWith(load func(spec.Options) (*spec.Plan, error), cmd *cobra.Command, paths []string) (*spec.Plan, error) {
-	f.Paths, f.chdir = paths, cmd.Flag("chdir").Value.String()
+	for _, path := range paths {
+		if _, isSuite := specfile.SuiteRoot(path); isSuite {
+			return nil, fmt.Errorf("%s takes one spec, and %s is a suite. Only validate, plan and apply take a suite", cmd.Name(), path)
+		}
+	}
+	f.locate(cmd, paths)
 	plan, err := load(f.Options)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range plan.Warnings {
-		cmd.PrintErrln("Warning:", termtext.Escape(warning))
+	return plan, accept(cmd, plan)
+}
+
+func (f *specFlags) locate(cmd *cobra.Command, paths []string) {
+	f.Paths, f.chdir = paths, cmd.Flag("chdir").Value.String()
+}
+
+// accept prints each warning once, though specs may share a module. It refuses an output that a spec reads.
+func accept(cmd *cobra.Command, plans ...*spec.Plan) error {
+	warned := map[string]bool{}
+	for _, plan := range plans {
+		for _, warning := range plan.Warnings {
+			if !warned[warning] {
+				warned[warning] = true
+				cmd.PrintErrln("Warning:", termtext.Escape(warning))
+			}
+		}
+		if err := checkDataFiles(cmd, plan); err != nil {
+			return err
+		}
 	}
-	return plan, checkDataFiles(cmd, plan)
+	return nil
 }
 
 // inputs are the files and directories that the command line names for reading.
