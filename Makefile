@@ -65,7 +65,7 @@ lint: $(LINT) lint-c
 
 lint-c: deps
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability,performance --inline-suppr --std=c11 --library=posix,gnu \
-		-DSOURCE_DIGEST='""' $(shell find internal/observe/c internal/standin/c examples -name '*.c')
+		-DSOURCE_DIGEST='""' $(shell find internal/observe/c internal/standin/c examples -name '*.c') fixtures/internal/nulldev/c/loopback.c
 
 $(LINT):
 	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
