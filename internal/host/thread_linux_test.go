@@ -2,6 +2,7 @@ package host
 
 import (
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,4 +28,36 @@ func TestRequestsLetASleepingThreadSleep(t *testing.T) {
 		time.Sleep(time.Millisecond)
 		d.do(func() { ranOn = unix.Gettid() })
 	}
+}
+
+func TestYieldingKeepsThePinAndLeavesNoOtherThreadPinned(t *testing.T) {
+	var pool unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &pool); err != nil {
+		t.Fatal(err)
+	}
+	cpu := 0
+	for !pool.IsSet(cpu) {
+		cpu++
+	}
+	var all sync.WaitGroup
+	all.Go(func() {
+		s, err := takeSeat(func() error { return pin(cpu) })
+		for i := 0; i < 200 && err == nil; i++ {
+			all.Go(func() { // it is next on the processor that is about to yield
+				var has unix.CPUSet
+				if _ = unix.SchedGetaffinity(0, &has); has != pool {
+					t.Errorf("another goroutine ran on %d CPUs of %d", has.Count(), pool.Count())
+				}
+			})
+			s.yield()
+			var has unix.CPUSet
+			if err = unix.SchedGetaffinity(0, &has); has.Count() != 1 || !has.IsSet(cpu) {
+				t.Errorf("after a yield the poller has %d CPUs", has.Count())
+			}
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	all.Wait()
 }

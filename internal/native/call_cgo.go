@@ -65,7 +65,6 @@ func call(fn uintptr, a [6]uintptr) (uintptr, syscall.Errno) {
 // Caller makes the calls of a data path, for one goroutine at a time.
 type Caller struct{}
 
-// Call calls the function at fn, which returns an int. It does not allocate.
-func (*Caller) Call(fn, a, b, c uintptr) int32 {
+func (*Caller) callScheduled(fn, a, b, c uintptr) int32 {
 	return int32(C.rdmactl_call3(C.word(fn), C.word(a), C.word(b), C.word(c)))
 }

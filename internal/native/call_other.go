@@ -21,5 +21,4 @@ func call(uintptr, [6]uintptr) (uintptr, syscall.Errno) { return 0, syscall.ENOS
 // Caller makes the calls of a data path, for one goroutine at a time.
 type Caller struct{}
 
-// Call calls the function at fn, which returns an int.
-func (*Caller) Call(_, _, _, _ uintptr) int32 { return -int32(syscall.ENOSYS) }
+func (*Caller) callScheduled(_, _, _, _ uintptr) int32 { return -int32(syscall.ENOSYS) }

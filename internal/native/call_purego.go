@@ -45,8 +45,7 @@ func call(fn uintptr, args [6]uintptr) (uintptr, syscall.Errno) {
 // Caller makes the calls of a data path, for one goroutine at a time.
 type Caller struct{ args [3]uintptr }
 
-// Call calls the function at fn, which returns an int. It does not allocate.
-func (k *Caller) Call(fn, a, b, c uintptr) int32 {
+func (k *Caller) callScheduled(fn, a, b, c uintptr) int32 {
 	k.args = [3]uintptr{a, b, c}
 	result, _, _ := purego.SyscallN(fn, k.args[:]...)
 	return int32(result)

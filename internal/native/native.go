@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"unsafe"
+
+	"github.com/rdmactl/rdmactl/internal/native/direct"
 )
 
 // Library is a shared library that is loaded on first use and never unloaded.
@@ -117,6 +119,14 @@ func (f *Func) failure(errno syscall.Errno) error {
 		return fmt.Errorf("%s failed and gave no reason", f.name)
 	}
 	return fmt.Errorf("%s: %w", f.name, errno)
+}
+
+// Call calls the function at fn, which returns an int soon and does not call Go. It does not allocate.
+func (k *Caller) Call(fn, a, b, c uintptr) int32 {
+	if direct.Available {
+		return direct.Call(fn, a, b, c)
+	}
+	return k.callScheduled(fn, a, b, c)
 }
 
 // Errno is the error number in a status of either sign.
