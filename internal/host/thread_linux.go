@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rdmactl/rdmactl/internal/latency"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -49,13 +50,15 @@ func (p *process) drive(poller *poller) (driver, error) {
 		defer close(t.done)
 		defer runningPollers.Add(-1)
 		defer t.closeDescriptors()
-		runtime.LockOSThread() // for good: a pinned thread must not go back to the pool
-		if poller.cpu == anyCPU {
-			confine(poller.near)
-		}
-		err := errors.Join(pin(poller.cpu), t.openDescriptors())
+		seat, err := takeSeat(func() error {
+			if poller.cpu == anyCPU {
+				confine(poller.near)
+			}
+			return pin(poller.cpu)
+		})
+		err = errors.Join(err, t.openDescriptors())
 		if started <- err; err == nil {
-			t.run()
+			t.run(&seat)
 		}
 	}()
 	return t, <-started
@@ -113,17 +116,16 @@ func (t *thread) closeDescriptors() {
 	t.bell = -1
 }
 
-// yieldEvery is just under the time after which Go preempts a goroutine. If that
-// catches a poller in a C call, the runtime's monitor wakes every 20 µs for a while,
-// and takes the processor from pollers and from the kernel's RDMA work.
-const yieldEvery = 8 * time.Millisecond
-
-func (t *thread) run() {
+func (t *thread) run(seat *seat) {
 	t.awake.Lock()
 	defer t.awake.Unlock()
+	clock := latency.NewClock(t.now)
+	if len(t.poller.traffic) == 1 {
+		t.poller.traffic[0].Clock = &clock
+	}
 	yieldAt := t.now() + yieldEvery
 	for !t.stopping {
-		now := t.now()
+		now := clock.Now()
 		wait := t.poller.step(now)
 		t.serve()
 		switch {
@@ -131,7 +133,7 @@ func (t *thread) run() {
 			t.sleep(wait.Until)
 			yieldAt = t.now() + yieldEvery // or each message of a slow flow would wait for a yield
 		case now >= yieldAt:
-			runtime.Gosched()
+			seat.yield()
 			yieldAt = now + yieldEvery
 		}
 	}
@@ -140,9 +142,13 @@ func (t *thread) run() {
 // serve runs a waiting request.
 func (t *thread) serve() {
 	if t.attention.Load() {
-		t.attention.Store(false)
-		(<-t.requests)()
+		t.runRequest()
 	}
+}
+
+func (t *thread) runRequest() {
+	t.attention.Store(false)
+	(<-t.requests)()
 }
 
 // sleep returns when there is a reason to step. A request is not one, since a

@@ -10,9 +10,10 @@ import (
 
 // Poster is a Link of bare verbs: each message is one work request.
 type Poster interface {
-	// Post queues count equal requests, and m is Sent when the last has completed.
-	// Unless the endpoint has Bursts, count is 1.
-	Post(m Message, count int, v Verb)
+	// Post queues count equal requests, and they are Sent as they complete.
+	// Unless the endpoint has Bursts, count is 1. The caller sets the verb at once,
+	// in place, since a copy of one that has just been built stalls the processor.
+	Post(m Message, count int) *Verb
 	// Burst is the most that count may be.
 	Burst() int
 	// Target is the area that the peer's verbs reach.
@@ -28,6 +29,11 @@ type Verb struct {
 	Offset int // in the peer's target area
 
 	Compare, Swap uint64 // for OpCompareSwap
+}
+
+// equals compares field by field, for the reason that Post gives.
+func (v *Verb) equals(other *Verb) bool {
+	return v.Op == other.Op && v.Local == other.Local && v.Offset == other.Offset && v.Compare == other.Compare && v.Swap == other.Swap
 }
 
 // A numbered send has its envelope in the immediate: warm-up (1) | sequence (31).
@@ -55,6 +61,19 @@ func (c *Config) burstSize(s *msgr.QPSettings) int {
 	return max(1, min(depth/2, maxBurst, maxBurstBytes/max(1, c.LargestMessage)/len(c.Links)))
 }
 
+// inBursts includes a lone request, which is a burst of one.
+func (c *Config) inBursts(s *msgr.QPSettings) bool {
+	return c.burstSize(s) > 1 || c.Bursts && c.Depth == 1 && s.SignalEvery <= 1
+}
+
+// longestRun is the whole depth, unless a run that long would have to wait for the send queue to drain.
+func (c *Config) longestRun(s *msgr.QPSettings) int {
+	if burst := c.burstSize(s); burst == 1 || c.Depth > s.SendDepth {
+		return burst
+	}
+	return c.Depth
+}
+
 // bareLink is one end of a connection with no messenger on it.
 type bareLink struct {
 	mailbox
@@ -70,13 +89,14 @@ type bareLink struct {
 	outbox   fifo.Queue[run]
 	unposted int // the first entry of outbox that is not posted
 
-	// A burst is one post with one signal. The same burst usually follows, so
-	// its requests are kept, and the device may not even translate them again.
-	burst    int
-	requests []verbs.SendRequest
-	built    Verb
-	gather   [1]verbs.SGE
-	reposter reposter // nil if the device is not one
+	// A burst is one post with one signal. A run may be several, and is accounted for as one.
+	inBursts          bool
+	burst, longestRun int
+	burster           burster
+	built             Verb // what the burster repeats, once hasBuilt
+	echoed            bool // the next run has been posted already
+	hasBuilt          bool
+	gather            [1]verbs.SGE
 }
 
 type run struct {
@@ -86,22 +106,22 @@ type run struct {
 	last  uint64 // its last request
 }
 
-func (b *bareLink) Burst() int     { return b.burst }
+func (b *bareLink) Burst() int     { return b.longestRun }
 func (b *bareLink) Target() []byte { return b.target }
 
 func (b *bareLink) Unreliable() bool { return b.unreliable }
 
-func (b *bareLink) Post(m Message, count int, v Verb) {
-	// A send has no header, so immediate data is what marks the warm-up.
-	if (m.Warmup || b.numbered) && v.Op == verbs.OpSend {
-		v.Op = verbs.OpSendImm
-	}
+func (b *bareLink) Post(m Message, count int) *Verb {
 	r := b.outbox.Extend()
-	r.Message, r.verb, r.count = m, v, count
+	r.Message, r.count = m, count
+	return &r.verb
 }
 
 func (b *bareLink) flush() time.Duration {
-	b.pool.repost()
+	// A bare send advertises no buffers. So it goes first, unless its answer could find none.
+	if b.pool.posted < len(b.endpoint.links) {
+		b.pool.repost()
+	}
 	waiting := msgr.NoResource
 	for ; b.unposted < b.outbox.Len(); b.unposted++ {
 		r := b.outbox.At(b.unposted)
@@ -109,8 +129,12 @@ func (b *bareLink) flush() time.Duration {
 			waiting = msgr.SendSlot
 			break
 		}
-		if b.burst > 1 {
-			b.postBurst(r)
+		// A send has no header, so immediate data is what marks the warm-up.
+		if r.verb.Op == verbs.OpSend && (r.Warmup || b.numbered) {
+			r.verb.Op = verbs.OpSendImm
+		}
+		if b.inBursts {
+			b.postBursts(r)
 		} else {
 			request := b.sends.begin(r.verb.Op)
 			if b.describeVerb(request, &r.verb); b.numbered {
@@ -124,6 +148,7 @@ func (b *bareLink) flush() time.Duration {
 		b.note(sentData, r.Length)
 	}
 	b.sends.finish(waiting == msgr.SendSlot)
+	b.pool.repost()
 	if b.waitFor(waiting); waiting == msgr.SendSlot {
 		b.sends.refuseToWait(&b.link)
 	}
@@ -146,36 +171,42 @@ func (b *bareLink) describeVerb(r *verbs.SendRequest, v *Verb) {
 	}
 }
 
-func (b *bareLink) postBurst(r *run) {
+func (b *bareLink) postBursts(r *run) {
 	q := &b.sends
+	first := q.id(q.posted)
 	q.occupy(r.count)
 	q.signalled = q.posted
-	same := r.count == len(b.requests) && r.verb == b.built
-	if same && b.reposter != nil {
-		q.afterPost(b.reposter.Repost())
+	if b.echoed {
+		b.echoed = false
 		return
 	}
-	if !same {
-		request := verbs.SendRequest{ID: q.id(0), Gather: b.gather[:0], Inline: q.inlines(r.verb.Op, r.Length)}
-		b.describeVerb(&request, &r.verb)
-		b.requests, b.built = b.requests[:0], r.verb
-		for range r.count {
-			b.requests = append(b.requests, request)
+	if !b.hasBuilt || !r.verb.equals(&b.built) {
+		if err := b.setBurst(r); err != nil {
+			q.afterPost(err)
+			return
 		}
-		b.requests[r.count-1].Signal = true
 	}
-	_, err := q.qp.PostSend(b.requests)
-	q.afterPost(err)
+	q.afterPost(b.burster.PostBursts(first, r.count))
+}
+
+func (b *bareLink) setBurst(r *run) error {
+	request := verbs.SendRequest{ID: b.sends.id(0), Gather: b.gather[:0], Inline: b.sends.inlines(r.verb.Op, r.Length)}
+	b.describeVerb(&request, &r.verb)
+	b.built, b.hasBuilt = r.verb, true
+	return b.burster.SetBurst(&request, b.burst)
 }
 
 func (b *bareLink) completed(wc *verbs.Completion) {
-	id := wc.ID
-	if b.burst > 1 && b.unposted > 0 {
-		id = b.outbox.At(0).last // bursts all have one ID, and complete in order
-	}
-	b.note(sendsCompleted, b.sends.complete(id))
-	for b.unposted > 0 && b.outbox.At(0).last < b.sends.completed {
+	b.note(sendsCompleted, b.sends.complete(wc.ID))
+	for b.unposted > 0 {
 		r := b.outbox.At(0)
+		if left := int(r.last + 1 - b.sends.completed); left > 0 {
+			if done := r.count - left; done > 0 {
+				b.app.Sent(&r.Message, done, b.endpoint.now)
+				r.Seq, r.count = r.Seq+uint64(done), left
+			}
+			return
+		}
 		b.app.Sent(&r.Message, r.count, b.endpoint.now)
 		b.outbox.Drop()
 		b.unposted--
@@ -205,12 +236,4 @@ func (b *bareLink) describe(l *msgr.Ledger, now time.Duration) {
 	for i := b.unposted; i < b.outbox.Len(); i++ {
 		l.Queued += b.outbox.At(i).count
 	}
-}
-
-// reposter is a QP that can post the same requests again for less than it costs
-// to translate them. A wrapper that embeds a QP is not one, so it sees every post.
-type reposter interface {
-	// Repost posts the requests of the last PostSend, which must have accepted
-	// them all. Their gather lists must not have changed.
-	Repost() error
 }

@@ -44,7 +44,8 @@ type postedRun struct {
 }
 
 func (c *conn) Send(m Message, count int) {
-	c.outbox.Push(outgoing{Message: m, count: count})
+	run := c.outbox.Extend()
+	run.Message, run.count, run.at = m, count, 0
 	c.queued += count
 	c.queuedBytes += count * (headerSize + m.Length)
 }

@@ -24,6 +24,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/fifo"
+	"github.com/rdmactl/rdmactl/internal/latency"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -37,6 +38,7 @@ type Endpoint struct {
 	socket  *socket
 	watched []*watchedLink
 	batch   batch
+	bursts  bool
 	device  verbs.Device
 	closers []func() error
 
@@ -54,6 +56,9 @@ type Endpoint struct {
 	courier connect.Courier
 	desk    *connect.Desk
 	fences  []verbs.QP // by CQ
+
+	clock  *latency.Clock // nil unless it may linger
+	echoer *bareLink      // nil unless it may echo
 
 	trouble *Trouble
 	halted  bool
@@ -86,8 +91,10 @@ func (e *Endpoint) Step(now time.Duration) msgr.Wait {
 	for _, q := range e.queues {
 		w := q.strategy.Collect(q, now)
 		q.asleep = w.For == msgr.ForEvent
+		q.spins = q.spins || w.For == msgr.ForCompletion
 		wait = Either(wait, w)
 	}
+	now = e.now // it may have lingered
 	for _, w := range e.watched {
 		w.look()
 	}

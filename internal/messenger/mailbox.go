@@ -18,7 +18,8 @@ type heldMessage struct {
 }
 
 func (m *mailbox) deliver(envelope Message, data []byte, buffer uint32) {
-	m.inbox.Push(heldMessage{Fragment{Message: envelope, Data: data}, buffer})
+	held := m.inbox.Extend()
+	held.Message, held.Data, held.buffer = envelope, data, buffer
 	m.note(gotData, len(data))
 }
 
@@ -30,7 +31,8 @@ func (m *mailbox) Peek() *Fragment {
 }
 
 func (m *mailbox) Consume() {
-	m.pool.free(m.inbox.Pop().buffer)
+	m.pool.free(m.inbox.At(0).buffer)
+	m.inbox.Drop()
 	m.totals.SegmentsFreed++
 	m.note(freedData, m.inbox.Len())
 }

@@ -14,24 +14,36 @@ type queue struct {
 	strategy msgr.Strategy
 	polled   []verbs.Completion
 	asleep   bool // its strategy last waited for an event
+	spins    bool // it has waited by spinning since it last armed the CQ
 }
 
 func (q *queue) Batch() int { return len(q.polled) }
 
 func (q *queue) Poll(limit int) int {
 	e := q.endpoint
-	n, err := q.cq.Poll(q.polled[:max(0, min(limit, len(q.polled)))])
+	dst := q.polled[:max(0, min(limit, len(q.polled)))]
+	n, err := q.cq.Poll(dst)
+	switch {
+	case err != nil:
+	case n == 0 && q.mayLinger():
+		n, err = q.linger(dst)
+	case e.echoer != nil:
+		e.echo(dst[:n])
+	}
 	if err != nil {
 		e.fail(Failf(msgr.CauseWorkRequestError, "polling the CQ failed: %v", err))
 		return 0
 	}
 	for i := range n {
-		e.accept(&q.polled[i])
+		if !e.bursts || i+1 == n || !standsFor(&q.polled[i+1], &q.polled[i]) {
+			e.accept(&q.polled[i])
+		}
 	}
 	return n
 }
 
 func (q *queue) Arm() {
+	q.spins = false
 	if err := q.cq.Arm(); err != nil {
 		q.endpoint.fail(Failf(msgr.CauseWorkRequestError, "arming the CQ failed: %v", err))
 	}

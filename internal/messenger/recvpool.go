@@ -48,9 +48,12 @@ func (p *recvPool) free(buffer uint32) {
 
 // repost must come before every send, because a send may advertise the buffers.
 func (p *recvPool) repost() {
-	if len(p.freed) == 0 {
-		return
+	if len(p.freed) > 0 {
+		p.postFreed()
 	}
+}
+
+func (p *recvPool) postFreed() {
 	n, err := p.queue.PostRecv(p.freed)
 	if err != nil {
 		p.endpoint.fail(Failf(msgr.CauseWorkRequestError, "posting a receive failed: %v", err))

@@ -78,13 +78,12 @@ func (q *sendQueue) begin(op verbs.Opcode) *verbs.SendRequest {
 	if len(b.requests) == cap(b.requests) {
 		q.post()
 	}
-	first := len(b.requests) * b.maxSGE
-	b.requests = append(b.requests, verbs.SendRequest{
-		ID:     q.id(q.posted),
-		Op:     op,
-		Gather: b.gather[first : first : first+b.maxSGE],
-	})
-	return &b.requests[len(b.requests)-1]
+	n := len(b.requests)
+	b.requests = b.requests[:n+1]
+	r, first := &b.requests[n], n*b.maxSGE
+	*r = verbs.SendRequest{} // building it in place is quicker than a copy
+	r.ID, r.Op, r.Gather = q.id(q.posted), op, b.gather[first:first:first+b.maxSGE]
+	return r
 }
 
 func (q *sendQueue) occupy(slots int) {

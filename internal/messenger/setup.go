@@ -13,7 +13,7 @@ import (
 // New allocates everything that an endpoint needs and posts its
 // receives. Each link is then attached and connected.
 func New(device verbs.Device, config Config) (*Endpoint, error) {
-	e := &Endpoint{device: device, byQP: map[uint32]*link{}, nextTimer: msgr.Never, lastActive: -msgr.Never / 2}
+	e := &Endpoint{device: device, byQP: map[uint32]*link{}, bursts: config.Bursts, nextTimer: msgr.Never, lastActive: -msgr.Never / 2}
 	b := builder{Endpoint: e, config: &config, info: device.Info(), onDemand: ondemand.Of(device)}
 	if err := b.build(); err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -203,7 +203,9 @@ func (b *builder) createBareLink(config *LinkConfig, srq verbs.SRQ, pool *recvPo
 		r.arriving = Reply
 	}
 	r.pool, r.numbered = pool, r.unreliable && !b.config.Bursts
-	r.reposter, _ = qp.(reposter)
+	if r.longestRun, r.inBursts = b.config.longestRun(settings), b.config.inBursts(settings); r.inBursts {
+		r.burster = bursterOf(qp)
+	}
 	target := b.addLink(&r.link, r, qp, config.TargetSize)
 	r.target = target.bytes(0, config.TargetSize)
 	if b.config.Watches {

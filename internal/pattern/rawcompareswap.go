@@ -31,7 +31,8 @@ func heldBefore(seq uint64) uint64 { return (seq - seq/missEvery) * golden }
 
 func (x *swaps) Submit(m messenger.Message, count int) {
 	_, slot := x.place(m.Seq)
-	v := messenger.Verb{Op: verbs.OpCompareSwap, Local: x.fetchInto(slot, m.Length)}
+	v := x.verbs.Post(m, count)
+	*v = messenger.Verb{Op: verbs.OpCompareSwap, Local: x.fetchInto(slot, m.Length)}
 	if x.Verify {
 		v.Compare = heldBefore(m.Seq)
 		v.Swap = v.Compare + golden
@@ -39,7 +40,6 @@ func (x *swaps) Submit(m messenger.Message, count int) {
 			v.Compare ^= 1 << (m.Seq % 64)
 		}
 	}
-	x.verbs.Post(m, count, v)
 }
 
 func (x *swaps) Check(m *messenger.Message) *messenger.Failure {

@@ -29,15 +29,15 @@ type writes struct{ poster }
 
 func (x *writes) Submit(m messenger.Message, count int) {
 	start, slot := x.place(m.Seq)
-	v := messenger.Verb{Op: verbs.OpWrite, Offset: slot}
-	_, v.Local = x.Noise.piece(start, m.Length)
+	_, local := x.Noise.piece(start, m.Length)
+	op := verbs.OpWrite
 	if x.Verify {
 		write := m
 		write.Kind = messenger.Bulk // only the read's completion finishes the message
-		x.verbs.Post(write, 1, v)
-		v.Op, v.Local = verbs.OpRead, x.fetchInto(slot, m.Length)
+		*x.verbs.Post(write, 1) = messenger.Verb{Op: op, Local: local, Offset: slot}
+		op, local = verbs.OpRead, x.fetchInto(slot, m.Length)
 	}
-	x.verbs.Post(m, count, v)
+	*x.verbs.Post(m, count) = messenger.Verb{Op: op, Local: local, Offset: slot}
 }
 
 func (x *writes) Check(m *messenger.Message) *messenger.Failure { return x.checkFetchedNoise(m) }

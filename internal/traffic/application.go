@@ -17,7 +17,8 @@ type application struct {
 	link     messenger.Link
 	side     *pattern.Side
 	exchange pattern.Exchange
-	stepper  pattern.Stepper // the exchange, in a collective
+	stepper  pattern.Stepper  // the exchange, in a collective
+	echoer   messenger.Echoer // the link, if each arrival is answered at once, and always alike
 	origin   *origin
 	terminus *terminus
 	corrupt  int64
@@ -41,11 +42,19 @@ func (a *application) Advance(now time.Duration) time.Duration {
 	for a.origin != nil {
 		m, count, next := a.origin.next(now)
 		if count == 0 {
+			a.allowEcho(!a.origin.exhausted)
 			return min(again, next)
 		}
 		a.exchange.Submit(m, count)
 	}
+	a.allowEcho(true)
 	return again
+}
+
+func (a *application) allowEcho(allowed bool) {
+	if a.echoer != nil {
+		a.echoer.Echo(allowed)
+	}
 }
 
 func (a *application) consume(now time.Duration) (again time.Duration) {

@@ -37,8 +37,7 @@ type origin struct {
 	warmupMessages, warmupBytes int64 // that have finished
 	meter                       meter
 	latency                     latency.Flow
-	// Latencies repeat, as messages share a completion and clocks move in steps,
-	// so equal ones are counted here first. A flow of few messages needs only one tally.
+	// Latencies wait here for the histograms. Among many flows those are out of the cache, and are fetched once for several.
 	unrecorded []tally
 }
 
@@ -54,10 +53,10 @@ func newOrigin(r *Run, requests *pattern.Script, burst int) *origin {
 		depth: uint64(r.Depth), unordered: pattern.Unconnected(r.Pattern), halfTrip: pattern.Of(r.Pattern).Traits().HalfTrip,
 		meter: newMeter(r.proof != pattern.Consumed), latency: latency.NewFlow(r.Messages),
 	}
-	if r.Messages > 0 && r.Messages <= tallies {
-		o.unrecorded = make([]tally, 1)
+	if r.Messages > 0 && r.Messages <= tallies || len(r.Connections) < tallies {
+		o.unrecorded = make([]tally, 0, 1)
 	} else {
-		o.unrecorded = make([]tally, tallies)
+		o.unrecorded = make([]tally, 0, tallies)
 	}
 	if r.Arrivals == pattern.ArrivalsPoisson {
 		o.arrivals = rand.New(rand.NewPCG(requests.Seed(), 0))
@@ -103,9 +102,7 @@ func (o *origin) afterStart(nanoseconds float64) time.Duration {
 // conclude settles the figures of a flow that was stopped at the given time. It
 // returns how far an open loop had fallen behind when its duration ended.
 func (o *origin) conclude(now time.Duration) (behind time.Duration) {
-	for i := range o.unrecorded {
-		o.record(&o.unrecorded[i])
-	}
+	o.record()
 	active, times := &o.meter.active, &o.run.times
 	if o.finished < o.submitted {
 		active.To = now // it was still at work
@@ -194,15 +191,17 @@ func (o *origin) finish(m *messenger.Message, count, bytes int, now time.Duratio
 	if o.halfTrip {
 		latency /= 2
 	}
-	t := &o.unrecorded[min(int(uint64(latency)%tallies), len(o.unrecorded)-1)]
-	if t.latency != latency || t.size != size {
-		o.record(t)
-		t.latency, t.size = latency, size
+	n := len(o.unrecorded)
+	if n > 0 && o.unrecorded[n-1].latency == latency && o.unrecorded[n-1].size == size {
+		o.unrecorded[n-1].count += count // messages share a completion, and clocks move in steps
+		return
 	}
-	t.count += count
+	if n == cap(o.unrecorded) {
+		o.record()
+	}
+	o.unrecorded = append(o.unrecorded, tally{latency, size, count})
 }
 
-// tallies is prime to any step of a clock.
 const tallies = 13
 
 // tally is how many messages of one size had one latency.
@@ -212,13 +211,13 @@ type tally struct {
 	count   int
 }
 
-// record moves a tally into the histograms.
-func (o *origin) record(t *tally) {
-	if t.count > 0 {
+// record moves the tallies into the histograms.
+func (o *origin) record() {
+	for _, t := range o.unrecorded {
 		o.latency.Record(t.latency, t.count)
 		o.run.latency[t.size].Record(t.latency, t.count)
-		t.count = 0
 	}
+	o.unrecorded = o.unrecorded[:0]
 }
 
 func (o *origin) giveUp(m *messenger.Message, now time.Duration) {

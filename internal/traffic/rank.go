@@ -111,7 +111,7 @@ func (k *rank) advance(current *application, now time.Duration) (again time.Dura
 		if !k.underWay {
 			k.beginOperation(now)
 		}
-		m := messenger.Message{Kind: messenger.Request, Warmup: !k.warm, Marks: *k.votesOf(k.step), Seq: seq, Length: a.stepper.Length(seq)}
+		m := messenger.Message{Kind: k.votesOf(k.step).Request(), Warmup: !k.warm, Seq: seq, Length: a.stepper.Length(seq)}
 		a.origin.submitStep(&m, now)
 		a.exchange.Submit(m, 1)
 		k.last = a

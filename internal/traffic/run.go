@@ -34,6 +34,8 @@ type Run struct {
 	*Part
 	// Endpoint is the messenger under it, which faults act on.
 	Endpoint *messenger.Endpoint
+	// Clock is that of its poller, if it has a real thread to itself.
+	Clock *latency.Clock
 
 	times   Times         // all Never until it is started
 	proof   pattern.Proof // kept here so that the data path looks nothing up
@@ -111,6 +113,9 @@ func (r *Run) attach(i int, seed uint64) (err error) {
 		return err
 	}
 	a.stepper, _ = a.exchange.(pattern.Stepper)
+	if r.proof == pattern.Replied && r.uniform() && r.ConsumeTime == 0 && r.faults == nil {
+		a.echoer, _ = a.link.(messenger.Echoer)
+	}
 	if out != nil {
 		a.origin = newOrigin(r, &out.Requests, a.exchange.Burst())
 	}
@@ -153,6 +158,8 @@ func (r *Run) Step(now time.Duration) msgr.Wait {
 	wait := r.Endpoint.Step(now)
 	if !r.measuring {
 		wait.Until = min(wait.Until, r.times.Measured)
+	} else if r.Clock != nil {
+		r.Endpoint.Linger(r.Clock) // only now, or a step could run over the end of the warm-up
 	}
 	return wait
 }

@@ -17,7 +17,7 @@ func BenchmarkWrite(b *testing.B) {
 	defer func() { _ = d.Deregister(region) }()
 	cq := must(d.CreateCQ(64))
 	defer cq.Close()
-	qp := must(d.CreateQP(verbs.QPConfig{SendCQ: cq, RecvCQ: cq, SendDepth: 64}))
+	qp := must(d.CreateQP(verbs.QPConfig{SendCQ: cq, RecvCQ: cq, SendDepth: 128}))
 	defer qp.Close()
 	self := d.Info().Addresses[0]
 	if err := qp.Connect(verbs.Path{Route: verbs.Route{Local: self, Peer: self}, PeerQP: qp.Number(), MTU: 256, AckTimeout: 16}); err != nil {
@@ -38,4 +38,19 @@ func BenchmarkWrite(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/request")
 		})
 	}
+	// This is the floor for a poller: a post and a poll for each burst, with no clock and no accounts.
+	b.Run("burst=128", func(b *testing.B) {
+		const size = 128
+		q, done := qp.(*queuePair), make([]verbs.Completion, 1)
+		err := q.SetBurst(&verbs.SendRequest{Op: verbs.OpWrite, Gather: []verbs.SGE{region.SGE(0, 64)}, Remote: region.Remote(64)}, size)
+		for err == nil && b.Loop() {
+			for err = q.PostBursts(0, size); err == nil && must(cq.Poll(done)) == 0; {
+				continue
+			}
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/request")
+	})
 }

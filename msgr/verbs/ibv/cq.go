@@ -18,6 +18,7 @@ type completionQueue struct {
 	poll, notify    uintptr
 	polled          []abi.WC
 	fd              int
+	bursts          burstChain
 	// ibv_get_cq_event insists on saying which queue the event is for.
 	eventCQ, eventContext uintptr
 }
@@ -99,5 +100,5 @@ func (c *completionQueue) Close() error {
 	if err := release(ibvDestroyCQ, &c.handle); err != nil {
 		return err
 	}
-	return errors.Join(release(ibvDestroyCompChannel, &c.channel), unmapArray(&c.polled))
+	return errors.Join(release(ibvDestroyCompChannel, &c.channel), unmapArray(&c.polled), unmapArray(&c.bursts.requests))
 }

@@ -33,6 +33,10 @@ func newChain[WR any](post uintptr, depth int, next func(*WR) *uintptr) (chain[W
 	return chain[WR]{post: post, requests: requests}, err
 }
 
+func newSendChain(post uintptr, depth int) (chain[abi.SendWR], error) {
+	return newChain(post, depth, func(wr *abi.SendWR) *uintptr { return &wr.Next })
+}
+
 // submit posts the requests up to the one whose link is last. It returns the
 // provider's status.
 func (c *chain[WR]) submit(queue uintptr, last *uintptr) int32 {
@@ -121,11 +125,9 @@ func (q *queuePair) PostSend(requests []verbs.SendRequest) (int, error) {
 				return done, errors.New("a datagram must be a send, with an open address handle from its own device")
 			}
 		}
-		q.posted = batch
+		q.posting = batch
 		status := q.sends.submit(q.handle, &wrs[len(wrs)-1].Next)
-		if status != 0 || len(wrs) != len(requests) {
-			q.posted = nil
-		}
+		q.posting = nil
 		if status != 0 {
 			done += q.sends.accepted()
 			return done, q.sendError(&requests[done], status)
@@ -133,17 +135,6 @@ func (q *queuePair) PostSend(requests []verbs.SendRequest) (int, error) {
 		done += len(wrs)
 	}
 	return done, nil
-}
-
-// Repost posts the requests of the last PostSend again. The chain still holds them.
-func (q *queuePair) Repost() error {
-	if q.handle == 0 || len(q.posted) == 0 {
-		return errors.New("there is no post to repeat")
-	}
-	if status := q.sends.submit(q.handle, &q.sends.requests[len(q.posted)-1].Next); status != 0 {
-		return postError("ibv_post_send", status)
-	}
-	return nil
 }
 
 // fillSends is the inner loop of every sender.

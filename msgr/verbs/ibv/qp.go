@@ -34,7 +34,8 @@ type queuePair struct {
 	handle    uintptr
 	transport verbs.Transport
 	sends     chain[abi.SendWR]
-	posted    []verbs.SendRequest // those that sends holds, or nil if it was not one whole post
+	burst     burst
+	posting   []verbs.SendRequest
 	receives  receiveChain
 	shared    bool // whether receives come from a shared queue
 
@@ -59,7 +60,7 @@ func (d *device) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
 	q := &queuePair{
 		handle: handle, transport: config.Transport, shared: config.SRQ != nil,
 		device: d, number: native.At[abi.QP](handle).Number, granted: attr.Cap,
-		pkeyIndex: d.info.Addresses[0].PKeyIndex,
+		pkeyIndex: d.info.Addresses[0].PKeyIndex, burst: burst{chain: &config.SendCQ.(*completionQueue).bursts},
 	}
 	if config.Transport == verbs.UD {
 		q.pkeyIndex = d.usablePKeyIndex(config.PKeyIndex)
@@ -109,7 +110,7 @@ func (d *device) initAttr(config verbs.QPConfig) (abi.QPInitAttr, error) {
 // start takes a new queue pair as far as it can go without a peer.
 func (q *queuePair) start() (err error) {
 	provider := q.device.provider()
-	q.sends, err = newChain(provider.PostSend, int(q.granted.MaxSendWR), func(wr *abi.SendWR) *uintptr { return &wr.Next })
+	q.sends, err = newSendChain(provider.PostSend, int(q.granted.MaxSendWR))
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,11 @@ func (h host) routeTo(t *testing.T, peer host) verbs.Route {
 
 func connectedPair(t *testing.T) (a, b host) {
 	a, b = newHost(t, "rxe0", verbs.RC), newHost(t, "rxe1", verbs.RC)
+	connect(t, a, b)
+	return a, b
+}
+
+func connect(t *testing.T, a, b host) {
 	for _, pair := range [][2]host{{a, b}, {b, a}} {
 		path := verbs.Path{
 			Route: pair[0].routeTo(t, pair[1]), PeerQP: pair[1].qp.Number(), SendPSN: 5, RecvPSN: 5,
@@ -61,7 +66,6 @@ func connectedPair(t *testing.T) (a, b host) {
 			t.Fatalf("the queue pair holds %+v, want %+v", got, path)
 		}
 	}
-	return a, b
 }
 
 func (h host) next() verbs.Completion {
@@ -121,6 +125,31 @@ func TestRXESendAndWrite(t *testing.T) {
 	}
 	if !b.cq.TakeEvent() || b.cq.TakeEvent() {
 		t.Error("arming once did not raise exactly one event")
+	}
+}
+
+func TestRXEBurstsOfTwoQueuePairsTakeTurns(t *testing.T) {
+	a, b := connectedPair(t)
+	second := func(h host) host {
+		h.qp = must(h.CreateQP(verbs.QPConfig{SendCQ: h.cq, RecvCQ: h.cq, SendDepth: 16, MaxSGE: 1}))
+		t.Cleanup(func() { check(t, h.qp.Close()) })
+		return h
+	}
+	a2 := second(a)
+	connect(t, a2, second(b))
+	senders := []*queuePair{a.qp.(*queuePair), a2.qp.(*queuePair)}
+	for i, q := range senders {
+		check(t, q.SetBurst(&verbs.SendRequest{Op: verbs.OpWrite, Gather: []verbs.SGE{a.region.SGE(i, 1)}, Remote: b.region.Remote(i)}, 4))
+	}
+	const first = 7<<32 | (1<<32 - 5) // its low half wraps
+	for turn := range 4 {
+		copy(a.region.Bytes, "xy")
+		clear(b.region.Bytes[:2])
+		check(t, senders[turn%2].PostBursts(first, 10))
+		ids := []uint64{a.next().ID, a.next().ID, a.next().ID}
+		if got := string(b.region.Bytes[:2]); !slices.Equal(ids, []uint64{first + 3, 7<<32 | 2, 7<<32 | 4}) || got != []string{"x\x00", "\x00y"}[turn%2] {
+			t.Errorf("turn %d completed %#x and wrote %q", turn, ids, got)
+		}
 	}
 }
 
