@@ -43,7 +43,7 @@ func probeSettings() *msgr.Settings {
 	return &msgr.Settings{
 		QP: msgr.QPSettings{
 			SendDepth: 8, RecvDepth: 10, AckTimeout: ackTimeout, Retry: 6, RNRDelay: rnrDelay,
-			OnFull: msgr.OnFullWait, Connect: msgr.ConnectController,
+			OnFull: msgr.OnFullWait, Connect: msgr.ConnectController, RelaxedOrdering: true,
 		},
 		FlowControl:  msgr.FlowControl{Policy: msgr.PolicyCredit, Window: 8, Threshold: 4},
 		Segmentation: msgr.Segmentation{Size: 16 << 10, Transfer: msgr.TransferSend},

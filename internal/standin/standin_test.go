@@ -31,6 +31,7 @@ func TestQuickstartAndDoctorPassOnEveryStandIn(t *testing.T) {
 			l := labOf(t, n, n, n)
 			l.apply(quickstart()).is(passed, "2 passed")
 			l.doctor(quickstart()).is(passed)
+			l.apply(pair(`matrix { pattern = ["raw_send_lat", "raw_write_lat", "raw_read_lat"] }`, "pattern = matrix.pattern")).is(passed, "3 passed")
 		})
 	}
 }
@@ -67,6 +68,15 @@ func TestRelaxedOrdering(t *testing.T) {
 				t.Errorf("got %q, want only %q", got, c.want)
 			}
 		})
+	}
+}
+
+// Without it, doctor would blame the link of a server on which apply and perftest reach its rate.
+func TestDoctorMeasuresWithRelaxedOrdering(t *testing.T) {
+	l := twoOf(t, mlx5)
+	l.doctor(pair("", small)).is(passed)
+	if got := slices.Compact(l.Calls()); !slices.Equal(got, []string{"region relaxed"}) {
+		t.Errorf("got %q, want only relaxed regions", got)
 	}
 }
 
