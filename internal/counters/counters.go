@@ -3,6 +3,7 @@
 package counters
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -92,6 +93,6 @@ func Change(driver string, before, after verbs.Counters) verbs.Counters {
 }
 
 func isStuck(name string, value uint64) bool {
-	ceiling, stops := nic.PortErrors[name]
-	return stops && value == ceiling
+	ceiling := cmp.Or(nic.PortErrors[name], nic.PortCounts[name])
+	return ceiling > 0 && value == ceiling
 }

@@ -59,6 +59,16 @@ func TestChangeWrapsOrIsUnknown(t *testing.T) {
 	}
 }
 
+func TestNoStandardCounterIsStillAtItsCeiling(t *testing.T) {
+	stuck := verbs.Counters{"port_xmit_wait": 1<<32 - 1, "port_rcv_data": 1<<32 - 1, "VL15_dropped": 65535, "port_rcv_switch_relay_errors": 65535}
+	if got := Change("mlx5", stuck, stuck); len(got) > 0 {
+		t.Errorf("got %v, and none of them can be known", got)
+	}
+	if got := Change("mlx5", verbs.Counters{"port_xmit_data": 1}, verbs.Counters{"port_xmit_data": 1<<40 + 1}); got["port_xmit_data"] != 1<<40 {
+		t.Errorf("a counter of 64 bits gave %v", got)
+	}
+}
+
 func TestErrors(t *testing.T) {
 	for name, want := range map[string]bool{"symbol_error": true, "sq_num_to": true, "rx_roce_discards": true, "rx_roce_errors": true, "req_cqe_flush_error": false, "out_of_buffer": false, "port_xmit_data": false} {
 		if IsError(name) != want {

@@ -141,6 +141,13 @@ var PortErrors = map[string]uint64{
 	"local_link_integrity_errors": 1<<4 - 1, "excessive_buffer_overrun_errors": 1<<4 - 1,
 }
 
+// PortCounts are a port's other standard counters that stop. Those of data and packets do so
+// only on a port that lacks their extended forms.
+var PortCounts = map[string]uint64{
+	"port_xmit_wait": 1<<32 - 1, "VL15_dropped": 1<<16 - 1, "port_rcv_switch_relay_errors": 1<<16 - 1,
+	"port_xmit_data": 1<<32 - 1, "port_rcv_data": 1<<32 - 1, "port_xmit_packets": 1<<32 - 1, "port_rcv_packets": 1<<32 - 1,
+}
+
 func byPriority(format string) (names []string) {
 	const priorities = 8
 	for _, direction := range []string{"rx", "tx"} {
