@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/metric"
+	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -68,9 +69,10 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 		d.warnf("The labs differ: %s, then %s.", describeLab(older.Lab), describeLab(newer.Lab))
 	}
 	test, declared := Test{Tolerance: o.Tolerance, Simulated: older.Lab.Simulated && newer.Lab.Simulated}, declaredMetrics(newer, older)
+	onHardware := mayBeHardware(older.Lab) && mayBeHardware(newer.Lab)
 	for i := range pairs {
 		p := &pairs[i]
-		d.warnOfDifferences(p.older, p.newer)
+		d.warnOfDifferences(p.older, p.newer, onHardware)
 		if !failed(p.older) && failed(p.newer) {
 			d.Broken = append(d.Broken, p.newer.Name)
 		}
@@ -168,7 +170,9 @@ func describeLab(l result.Lab) string {
 	return fmt.Sprintf("%s %q (%s)", l.Kind, l.Name, l.Description)
 }
 
-func (d *Difference) warnOfDifferences(older, newer *result.Case) {
+func mayBeHardware(l result.Lab) bool { return !l.Simulated && l.Kind != string(plan.LabVM) }
+
+func (d *Difference) warnOfDifferences(older, newer *result.Case, onHardware bool) {
 	differ := func(what string, of func(*result.Host) string) {
 		for _, name := range slices.Sorted(maps.Keys(newer.Hosts)) {
 			if before, after := older.Hosts[name], newer.Hosts[name]; before != nil && after != nil && of(before) != of(after) {
@@ -193,7 +197,11 @@ func (d *Difference) warnOfDifferences(older, newer *result.Case) {
 	}
 
 	const mostNamed = 3
-	if changed := differences("", generic(older.Settings), generic(newer.Settings)); len(changed) > mostNamed {
+	changed := differences("", generic(older.Settings), generic(newer.Settings))
+	if !onHardware { // relaxed ordering changes no figure there, and older results lack it
+		changed = slices.DeleteFunc(changed, func(change string) bool { return strings.Contains(change, ".qp.relaxed_ordering is ") })
+	}
+	if len(changed) > mostNamed {
 		d.warnf("The settings of %s differ: %s; and %d more.", newer.Scenario, strings.Join(changed[:mostNamed], "; "), len(changed)-mostNamed)
 	} else if len(changed) > 0 {
 		d.warnf("The settings of %s differ: %s.", newer.Scenario, strings.Join(changed, "; "))
