@@ -84,7 +84,7 @@ func (r *record) runTool(ctx context.Context, input string, argv ...string) ([]s
 	if _, err := os.Stat(r.Dir); err == nil {
 		cmd.Dir = r.Dir
 	}
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), isToolVariable), r.Env...)
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(entry string) bool { return isToolVariable(entry) || isJobFilter(entry) }), r.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = strings.NewReader(input), &stdout, &stderr, time.Second
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		if ctx.Err() != nil {

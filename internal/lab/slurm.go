@@ -157,6 +157,12 @@ func (s *slurmSite) release(r *run) error {
 	return err
 }
 
+// isJobFilter reports whether an entry of the environment is a user's default for squeue or
+// scancel. One such as SQUEUE_PARTITION would hide the run's job, or leave it running.
+func isJobFilter(entry string) bool {
+	return strings.HasPrefix(entry, "SQUEUE_") || strings.HasPrefix(entry, "SCANCEL_")
+}
+
 // cancelJob cancels the run's own job, waiting or running, or its steps in a job that it joined.
 func (r *record) cancelJob(ctx context.Context) (removed []string, err error) {
 	query, kind := []string{"squeue", "--noheader", "--format=%i|%j", "--user=" + strconv.Itoa(os.Getuid())}, "job"
