@@ -1,7 +1,9 @@
 module "pod" { source = "../modules/pod" }
 
-# A storage server's cable drops out for less time than the retries last.
 scenario "flap" {
+  description = "A storage server's cable drops out for less time than the retries last."
+  tags        = ["faults"]
+
   traffic "put" {
     from     = module.pod.clients
     to       = module.pod.osds[0]

@@ -3,8 +3,10 @@ module "pod" {
   clients = 4
 }
 
-# Every client writes to the primary, which copies to its two replicas.
 scenario "write" {
+  description = "Every client writes to the primary, which copies to its two replicas."
+  tags        = ["throughput"]
+
   matrix { size = ["64KiB", "512KiB"] }
 
   traffic "ingest" {

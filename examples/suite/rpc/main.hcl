@@ -1,7 +1,9 @@
 module "pod" { source = "../modules/pod" }
 
-# Small reads from every storage server.
 scenario "read" {
+  description = "Small reads from every storage server."
+  tags        = ["smoke"]
+
   matrix { depth = [1, 8] }
 
   traffic "get" {

@@ -4,8 +4,10 @@ module "pod" {
   bandwidth = "100Gbit/s"
 }
 
-# How much credit small writes need to fill the path across the spines.
 scenario "credit" {
+  description = "How much credit small writes need to fill the path across the spines."
+  tags        = ["throughput", "smoke"]
+
   matrix { window = [8, 16, 64] }
 
   traffic "put" {
