@@ -42,7 +42,11 @@ func openSlurm(ctx context.Context, p *plan.Plan, r *run, log io.Writer) (site, 
 	if err != nil {
 		return nil, err
 	}
+	var gres []string
 	nodes, err := r.jobNodes(ctx, job)
+	if err == nil && len(nodes) > 1 {
+		gres, err = r.gresOptions(ctx, job, log)
+	}
 	if err == nil {
 		nodes, err = dealNodes(p, nodes)
 	}
@@ -52,7 +56,7 @@ func openSlurm(ctx context.Context, p *plan.Plan, r *run, log io.Writer) (site, 
 	shells := make([]shell, len(nodes))
 	for i, node := range nodes {
 		fmt.Fprintf(log, "%s is on %s.\n", p.Hosts[i].Name, node)
-		shells[i] = shell{node, slices.Concat(srun, []string{"--jobid=" + job, "--job-name=" + r.label(), "--nodelist=" + node, "/bin/sh"})}
+		shells[i] = shell{node, slices.Concat(srun, gres, []string{"--jobid=" + job, "--job-name=" + r.label(), "--nodelist=" + node, "/bin/sh"})}
 	}
 	s.shellSite = newShellSite("RDMA devices of the nodes of Slurm job "+job, p, r, binaries, shells)
 	// srun carries its input a kilobyte at a time, and most clusters share their files.

@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -35,6 +36,17 @@ func srunCommand(ctx context.Context, r *run) ([]string, error) {
 		argv = append(argv, "--overlap", "--whole")
 	}
 	return argv, nil
+}
+
+// gresOptions are for a job of several nodes. If it has a count of GPUs for the whole job, each
+// step inherits that count, and Slurm refuses a step of one node.
+func (r *record) gresOptions(ctx context.Context, job string, log io.Writer) ([]string, error) {
+	perJob, err := r.runTool(ctx, "", "squeue", "--noheader", "--jobs="+job, "--Format=tres-per-job:200")
+	if err != nil || !strings.Contains(strings.Join(perJob, " "), "gpu") {
+		return nil, err
+	}
+	fmt.Fprintln(log, "The job has --gpus, which a step of one node cannot inherit, so the agents get no GPUs. If a program needs them, use --gpus-per-node.")
+	return []string{"--gres=none"}, nil
 }
 
 // predatesOverlap reports whether Slurm is older than 20.11. Steps then overlapped and took
