@@ -52,7 +52,7 @@ linters:
             - $all
             - *front
             - *users
-            - &controller "!**/internal/{apply,chart,compare,diagnose,doctor,draft,evidence,explore,figures,guest,health,lab,report,selftest,store,trial,verdict}/**"
+            - &controller "!**/internal/{apply,chart,compare,diagnose,doctor,draft,evidence,explore,figures,guest,health,history,lab,provenance,report,selftest,store,trial,verdict}/**"
           deny:
             - pkg: github.com/rdmactl/rdmactl/internal/apply
             - pkg: github.com/rdmactl/rdmactl/internal/chart
@@ -65,7 +65,9 @@ linters:
             - pkg: github.com/rdmactl/rdmactl/internal/figures
             - pkg: github.com/rdmactl/rdmactl/internal/guest
             - pkg: github.com/rdmactl/rdmactl/internal/health
+            - pkg: github.com/rdmactl/rdmactl/internal/history
             - pkg: github.com/rdmactl/rdmactl/internal/lab
+            - pkg: github.com/rdmactl/rdmactl/internal/provenance
             - pkg: github.com/rdmactl/rdmactl/internal/report
             - pkg: github.com/rdmactl/rdmactl/internal/selftest
             - pkg: github.com/rdmactl/rdmactl/internal/store

@@ -93,7 +93,7 @@ func newBatch(plans []*plan.Plan, seed uint64) *Batch {
 			b.schedule(u, seed)
 		}
 	}
-	b.Result.Seed = seed
+	b.Result.Seed, b.Result.Origin = seed, draft.Origin(plans...)
 	return b
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rdmactl/rdmactl/internal/provenance"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -35,6 +36,7 @@ func Merge(parts []Part) (*result.Result, error) {
 		merged.Lab.Description = joinDistinct(merged.Lab.Description, p.Lab.Description, "; ")
 		merged.Resumed, merged.Status = append(merged.Resumed, p.Resumed...), worse(merged.Status, p.Status)
 		merged.Checks = append(merged.Checks, p.Checks...)
+		merged.Origin = provenance.Merge(merged.Origin, p.Origin)
 		if p.Started.Before(merged.Started) {
 			merged.Started = p.Started
 		}

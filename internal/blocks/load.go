@@ -119,6 +119,7 @@ func (l *loader) finish() (*plan.Plan, error) {
 	}
 	l.plan.Warnings = l.Warnings
 	plan.SetFindings(&l.plan, l.Findings())
+	plan.SetVariables(&l.plan, l.RecordedVariables())
 	plan.SetDataFiles(&l.plan, l.DataFiles())
 	return &l.plan, nil
 }

@@ -13,6 +13,7 @@ type Job struct {
 	Run              uint64 // tells this run's peers from any other's
 	Seed             uint64
 	Warmup, Duration time.Duration
+	KeepGoing        bool // samples then have the trouble of each connection
 	Traffic          []traffic.Part
 	Faults           []fault.Fault
 }

@@ -61,6 +61,8 @@ type Agent interface {
 	Inspect(context.Context) (Inspection, error)
 	// Peek gives the figures so far, while the traffic goes on.
 	Peek(context.Context) (Report, error)
+	// Testify gives the ledgers of some ends, and disturbs nothing.
+	Testify(context.Context, []End) (Testimony, error)
 	// Stop freezes the traffic.
 	Stop(context.Context) error
 	// EndPrograms stops the programs that are services, or those that are not.

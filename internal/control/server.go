@@ -82,6 +82,7 @@ func (s *server) serve(conn *pipes) {
 		method(s, "Relay", order(h.Relay)),
 		method(s, "Inspect", query(h.Inspect)),
 		method(s, "Peek", query(h.Peek)),
+		method(s, "Testify", h.Testify),
 		method(s, "Collect", h.Collect),
 		method(s, "Stop", command(h.Stop)),
 		method(s, "Report", query(h.Report)),

@@ -14,8 +14,8 @@ import (
 func Result(p *plan.Plan) *result.Result {
 	res := &result.Result{
 		FormatVersion: result.FormatVersion, Status: result.Interrupted, Started: time.Now().UTC().Truncate(time.Second),
-		Version: version.Module(),
-		Lab:     result.Lab{Kind: string(p.Lab.Kind), Name: p.Lab.Name, Simulated: p.Lab.Kind == plan.LabSim},
+		Version: version.Module(), Origin: Origin(p),
+		Lab: result.Lab{Kind: string(p.Lab.Kind), Name: p.Lab.Name, Simulated: p.Lab.Kind == plan.LabSim},
 	}
 	for i := range p.Cases {
 		c := &p.Cases[i]

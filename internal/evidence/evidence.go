@@ -46,6 +46,11 @@ type Run struct {
 	TimedOut      bool
 	Imposed       *result.Failure // by whoever ran the trial
 	Idle          []int64         // posts by the case's traffic once it was over; nil unless it all finished
+
+	// Only a case that keeps going has these. Its Stalled are all that ever did.
+	Casualties     []Casualty
+	MoreCasualties int                  // that were only counted
+	GivenUp        map[layout.Flow]bool // at the last sample
 }
 
 // StalledFlow is a flow that had work pending and delivered nothing for stall_after.

@@ -6,6 +6,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/messenger"
 	"github.com/rdmactl/rdmactl/internal/program"
 	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -42,10 +43,32 @@ func (s Samples) Finished(f layout.Flow) bool { return s.End(f.From).Exhausted &
 // Troubled reports whether something has failed. A flush alone does not count:
 // the error that explains it may be yet to come.
 func (s Samples) Troubled() bool {
-	return slices.ContainsFunc(s, func(s control.Sample) bool {
-		return slices.ContainsFunc(s.Events, IsOverrun) || slices.ContainsFunc(s.Trouble, func(t control.Trouble) bool { return !t.Flush }) ||
-			slices.ContainsFunc(s.Faults, func(f fault.Record) bool { return f.Error != "" })
+	return s.Spoilt() || slices.ContainsFunc(s, func(s control.Sample) bool {
+		return slices.ContainsFunc(s.Trouble, func(t control.Trouble) bool { return !t.Flush })
 	})
+}
+
+// Spoilt reports whether something has failed that is more than one flow's trouble.
+func (s Samples) Spoilt() bool {
+	return slices.ContainsFunc(s, func(s control.Sample) bool {
+		return slices.ContainsFunc(s.Events, IsOverrun) || slices.ContainsFunc(s.Faults, func(f fault.Record) bool { return f.Error != "" })
+	})
+}
+
+// Broken gives a test of whether an end has failed. Again, a flush alone does not count.
+func (s Samples) Broken() func(layout.EndRef) bool {
+	type place struct{ host, part, link int }
+	broken := map[place]bool{}
+	for host := range s {
+		for _, t := range s[host].Trouble {
+			if !t.Flush {
+				broken[place{host, t.Traffic, t.Link}] = true
+			}
+		}
+	}
+	return func(e layout.EndRef) bool {
+		return broken[place{e.Host, e.Part, e.Connection}] || broken[place{e.Host, e.Part, messenger.NoLink}]
+	}
 }
 
 // IsOverrun reports whether an event says that a CQ overflowed.

@@ -19,7 +19,7 @@ func (r *Run) AwaitedByTraffic(traffic int, s Samples) (names []string) {
 	after := r.Case.Traffic[traffic].After
 	for i := range r.Case.Traffic {
 		name := r.Case.Traffic[i].Name
-		if slices.Contains(after, name) && slices.ContainsFunc(r.Flows[i], func(f layout.Flow) bool { return !s.Finished(f) }) {
+		if slices.Contains(after, name) && slices.ContainsFunc(r.Flows[i], func(f layout.Flow) bool { return !r.Over(f, s) }) {
 			names = append(names, name)
 		}
 	}

@@ -66,7 +66,7 @@ func (s schedule) clone() schedule {
 // cut is the case that the schedule runs.
 func (s schedule) cut(whole *plan.Case) *plan.Case {
 	c := *whole
-	c.Traffic, c.Faults = nil, nil
+	c.Traffic, c.Faults, c.KeepGoing = nil, nil, false // a schedule ends at its first failure
 	for i, share := range s.shares {
 		if share.connections == 0 {
 			continue

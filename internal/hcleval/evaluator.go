@@ -28,6 +28,8 @@ import (
 
 // Evaluator holds the state of one reading of a spec.
 type Evaluator struct {
+	recorded map[string]Recorded
+
 	*Report
 	// UnknownsExpected is set while a block is read without all the names that it may use.
 	UnknownsExpected bool

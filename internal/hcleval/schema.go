@@ -28,7 +28,7 @@ var ConditionAttrs = []string{"condition", "error_message"}
 var (
 	VariableSchema = &Schema{
 		Kind: "variable", Labels: []string{"name"},
-		Optional: []string{"type", "default", "description", "nullable"},
+		Optional: []string{"type", "default", "description", "nullable", "sensitive"},
 		Blocks:   []*Schema{{Kind: "validation", Required: ConditionAttrs}},
 	}
 	LocalsSchema = &Schema{Kind: "locals", Freeform: true}

@@ -20,6 +20,7 @@ type variable struct {
 	constraint cty.Type
 	defaults   *typeexpr.Defaults // of optional attributes
 	nullable   bool
+	sensitive  Option[bool]
 	fallback   *input // its default
 	input      *input // the strongest value given so far
 }
@@ -54,9 +55,11 @@ func (ev *Evaluator) specVariables(m *Module) cty.Value {
 			named = named[1:]
 		}
 	}
-	return ev.settleAll(variables, func(v *variable) {
+	values := ev.settleAll(variables, func(v *variable) {
 		ev.Errorf(v.At, "No value for variable", "Give %[1]q a default, or set it with -var %[1]s=VALUE, a -var-file or %[2]s%[1]s.", v.Name(), envPrefix)
 	})
+	ev.record(variables, values)
+	return values
 }
 
 // moduleVariables settles those of one use of a module, which only its module block can set.
@@ -133,7 +136,7 @@ func (ev *Evaluator) readVarFlag(variables map[string]*variable, flag string) {
 func (ev *Evaluator) declare(b *Block) variable {
 	s := Scope{ev, b, ev.constants}
 	Get(s, "description", Text)
-	v := variable{Block: b, constraint: cty.DynamicPseudoType, nullable: Get(s, "nullable", Boolean).Or(true)}
+	v := variable{Block: b, constraint: cty.DynamicPseudoType, nullable: Get(s, "nullable", Boolean).Or(true), sensitive: Get(s, "sensitive", Boolean)}
 	if attr := b.Attrs["type"]; attr != nil && ev.isPlainType(attr) {
 		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.raw)
 		if ev.Add(diags...); !diags.HasErrors() {

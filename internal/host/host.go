@@ -231,10 +231,7 @@ func (h *host) sample(r *caseRun) (s control.Sample, fatal bool) {
 			for _, i := range r.pollers[p].parts {
 				ends, lastMoved := r.traffic[i].Sample(h.platform.now())
 				s.Traffic[i], s.LastMoved = ends, max(s.LastMoved, lastMoved-r.start)
-				if trouble := r.traffic[i].Endpoint.Trouble(); trouble != nil {
-					s.Trouble = append(s.Trouble, control.Trouble{Trouble: *trouble, Traffic: i})
-					s.Trouble[len(s.Trouble)-1].At -= r.start
-				}
+				s.Trouble = append(s.Trouble, r.troubles(i)...)
 			}
 		})
 	}

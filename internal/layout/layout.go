@@ -48,7 +48,7 @@ type FaultRef struct{ Host, Index int }
 func New(p *plan.Plan, c *plan.Case) *Layout {
 	l := &Layout{Plan: p, Case: c, Jobs: make([]control.Job, len(p.Hosts))}
 	for i := range l.Jobs {
-		l.Jobs[i] = control.Job{Warmup: c.Warmup, Duration: c.Duration}
+		l.Jobs[i] = control.Job{Warmup: c.Warmup, Duration: c.Duration, KeepGoing: c.KeepGoing}
 	}
 	dealers := newDealers(p, c)
 	for index := range c.Traffic {

@@ -60,8 +60,9 @@ type Endpoint struct {
 	clock  *latency.Clock // nil unless it may linger
 	echoer *bareLink      // nil unless it may echo
 
-	trouble *Trouble
-	halted  bool
+	trouble    *Trouble
+	ownTrouble *Trouble // of no one link
+	halted     bool
 }
 
 type delayedCompletion struct {
@@ -193,11 +194,11 @@ func (e *Endpoint) requestFailed(wc *verbs.Completion, l *link) {
 	if r := e.reconnector(l.index); r != nil && r.absorb(wc) {
 		return
 	}
-	if wc.Status == verbs.Flushed && !l.flushed {
+	if wc.Status == verbs.Flushed {
+		if l.flushed {
+			return
+		}
 		l.flushed, l.flushedAt = true, e.now
-	}
-	if wc.Status == verbs.Flushed && e.trouble != nil {
-		return
 	}
 	request, index := "receive", NoLink
 	if wc.ID&idSend != 0 {
@@ -217,7 +218,7 @@ func (e *Endpoint) requestFailed(wc *verbs.Completion, l *link) {
 	}
 	failure := Failf(cause, "a %s failed with %v: %s", request, wc.Status, why)
 	if wc.Status == verbs.Flushed {
-		e.trouble = &Trouble{Failure: *failure, Link: index, At: e.now, Flush: true}
+		e.noteTrouble(&Trouble{Failure: *failure, Link: index, At: e.now, Flush: true})
 		return
 	}
 	e.failLink(index, failure)
@@ -228,9 +229,7 @@ func (e *Endpoint) fail(f *Failure) { e.failLink(NoLink, f) }
 // failLink stops one connection and leaves the others running. Datagram links
 // share a queue pair, and so stop together.
 func (e *Endpoint) failLink(index int, f *Failure) {
-	if e.trouble == nil || e.trouble.Flush {
-		e.trouble = &Trouble{Failure: *f, Link: index, At: e.now}
-	}
+	e.noteTrouble(&Trouble{Failure: *f, Link: index, At: e.now})
 	if index != NoLink && e.socket == nil {
 		e.links[index].failed = true
 		return

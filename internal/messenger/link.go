@@ -87,6 +87,7 @@ type link struct {
 	stranded     int
 	flushed      bool
 	flushedAt    time.Duration // of the first
+	trouble      *Trouble
 }
 
 func (l *link) Fail(f *Failure) { l.endpoint.failLink(l.index, f) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/finding"
+	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/metric"
 	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/pattern"
@@ -28,6 +29,7 @@ type Plan struct {
 	findings   []finding.Finding
 	origin     Origin
 	topology   *topology.Graph
+	variables  map[string]hcleval.Recorded
 	dataFiles  []string
 	moduleDirs []string
 }
@@ -72,6 +74,7 @@ type Case struct {
 	Timeout       time.Duration
 	Repeat        int // runs; at least 1
 	ExpectFailure []msgr.Cause
+	KeepGoing     bool // a flow that fails or stalls does not end the case
 	Traffic       []Traffic
 	Programs      []Program
 	Faults        []Fault

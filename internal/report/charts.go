@@ -134,7 +134,11 @@ func bands(run *result.Run, settings *result.Settings, end, lastChange float64) 
 			marks = append(marks, chart.Band{Name: "fault: " + f.Kind, From: min(float64(span.FromNS), end), To: min(float64(span.ToNS), end)})
 		}
 	}
-	if run.Failure == nil || run.Failure.AtNS == 0 {
+	for _, f := range run.FailedFlows {
+		until := *cmp.Or(f.ResumedNS, &f.AtNS)
+		marks = append(marks, chart.Band{Name: "flow failed: " + string(f.Cause), From: min(float64(f.AtNS), end), To: min(float64(until), end), Alarming: true})
+	}
+	if run.Failure == nil || run.Failure.AtNS == 0 || len(run.FailedFlows) > 0 {
 		return marks
 	}
 	failure := chart.Band{Name: "noticed: " + string(run.Failure.Cause), From: end, To: end, Alarming: true}

@@ -13,6 +13,9 @@ import (
 	"strings"
 )
 
+// TempPrefix begins the name of a file that is being written. A killed process can leave one.
+const TempPrefix = ".rdmactl-"
+
 // Write replaces the file at path, once the new content is whole and on disk.
 func Write(path string, content func(io.Writer) error) error { return stage(path, content, os.Rename) }
 
@@ -24,13 +27,11 @@ func Check(path string, size int64) error {
 	}, func(_, _ string) error { return nil })
 }
 
-const tempPrefix = ".rdmactl-"
-
 // RemoveLeftovers removes what killed writers left in a directory where nobody writes now.
 func RemoveLeftovers(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), tempPrefix) {
+		if strings.HasPrefix(entry.Name(), TempPrefix) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
@@ -55,7 +56,7 @@ func stage(path string, content func(io.Writer) error, commit func(temp, target 
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(target), tempPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(target), TempPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

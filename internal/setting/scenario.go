@@ -82,5 +82,11 @@ var Scenario = Table[plan.Case]{"scenario", []Setting[plan.Case]{
 		Doc:   "The case passes only by failing with one of them",
 		Field: func(c *plan.Case) *[]msgr.Cause { return &c.ExpectFailure },
 	},
+	ofScenario[bool]{
+		Name: "keep_going", Type: boolean, Default: "false",
+		Doc:   "A flow that fails or stalls is [recorded, and the others go on](history.md#a-soak-that-keeps-going). The case fails at its end",
+		Field: func(c *plan.Case) *bool { return &c.KeepGoing },
+		Shown: func(c *plan.Case) bool { return c.KeepGoing },
+	},
 	AllowUnsafe,
 }}

@@ -182,11 +182,7 @@ func (r *Run) Report(stopped time.Duration) (Report, error) {
 	report := Report{Ends: make([]EndReport, len(r.apps)), Wakeups: r.Endpoint.Wakeups() - r.warmupWakeups, Active: timeline.NoSpan()}
 	for i, a := range r.apps {
 		end, span := a.report(stopped)
-		end.Ledger = r.Endpoint.Ledger(i, stopped)
-		end.Ledger.Events = r.Endpoint.Events(i, stopped)
-		if end.Condition = r.Endpoint.Condition(i, stopped); end.Condition.Flushed {
-			end.Condition.FlushedAt -= r.times.Zero
-		}
+		r.describe(&end, i, stopped)
 		report.Ends[i], report.Active = end, report.Active.Union(span)
 	}
 	for i := range r.latency {

@@ -11,6 +11,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/figures"
 	"github.com/rdmactl/rdmactl/internal/quantity"
+	"github.com/rdmactl/rdmactl/internal/verdict"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -52,5 +53,8 @@ func (w *watcher) snapshot(ctx context.Context) (result.Run, bool) {
 	})...)
 	run := draft.Run(w.seed, result.Interrupted)
 	run.Warnings = []string{fmt.Sprintf("It had not ended. These are the figures of its first %s.", quantity.FormatDuration(soFar.Ended))}
+	if err == nil {
+		verdict.ListCasualties(&soFar, &run)
+	}
 	return run, err == nil && figures.Fill(&run.Figures, &soFar, w.lab.ModelledSetup) == nil
 }

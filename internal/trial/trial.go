@@ -5,6 +5,7 @@
 //	watch.go, watchdog.go  sample the hosts, and notice a stall
 //	relay.go               carries the notes of ends that reconnect
 //	snapshot.go            takes the figures of a run that goes on
+//	keepgoing.go           records a flow that fails, so that a soak can go on
 //	faults.go              starts the faults that wait for programs
 //	starts.go              starts the traffic that waits for other traffic or for programs
 //	programs.go, files.go  ship, start and end the user's programs; collect.go brings files back
@@ -111,6 +112,7 @@ func (t *Trial) Run(ctx context.Context) result.Run {
 	default:
 		verdict.Judge(t.run, &outcome)
 	}
+	verdict.ListCasualties(t.run, &outcome)
 	return outcome
 }
 

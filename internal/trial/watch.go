@@ -73,7 +73,7 @@ func (w *watcher) watch(ctx context.Context) error {
 }
 
 func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
-	dog := newWatchdog(w.run)
+	dog, triage := newWatchdog(w.run), newTriage(w.crew)
 	var rest, took time.Duration
 	for before := w.start; ; {
 		interval := max(w.lab.Pace().FirstSample, w.hasten(sampleInterval(w.run.Case, before-w.start, rest), before-w.start, took))
@@ -96,6 +96,13 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 		counted := min(now-before, interval+sampleSlack)
 		programsFinished, programFailed := dog.checkPrograms(s, now-w.start, max(0, counted-dog.excuse(s)))
 		finished, w.run.Stalled = dog.check(s, counted)
+		flowFailed := s.Troubled() || len(w.run.Stalled) > 0
+		if triage != nil {
+			if err := triage.check(ctx, w, now-w.start); err != nil {
+				return false, err
+			}
+			finished, flowFailed = dog.finishedBut(w.run.GivenUp, s), s.Spoilt()
+		}
 		finished, before = finished && programsFinished, now
 		if err := w.inspector.check(ctx); err != nil {
 			return false, err
@@ -108,8 +115,8 @@ func (w *watcher) follow(ctx context.Context) (finished bool, err error) {
 			w.run.Imposed = w.hooks.Interrupt()
 		}
 		w.run.TimedOut = !finished && now-w.start >= w.run.Case.Timeout
-		if failed := s.Troubled() || programFailed || len(w.run.Stalled) > 0 || w.run.TimedOut || w.run.Imposed != nil; failed || finished {
-			return !failed, nil
+		if failed := flowFailed || programFailed || w.run.TimedOut || w.run.Imposed != nil; failed || finished {
+			return !failed && len(w.run.GivenUp) == 0, nil
 		}
 		if err := w.cueTraffic(ctx, s); err != nil {
 			return false, err

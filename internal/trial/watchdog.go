@@ -6,6 +6,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
+	"github.com/rdmactl/rdmactl/internal/layout"
 )
 
 // watchdog judges each flow on its own, so that one starved flow among busy ones
@@ -50,7 +51,7 @@ func newWatchdog(run *evidence.Run) *watchdog {
 // check takes the samples that came the given time after the last ones, once
 // excuse has seen them.
 func (w *watchdog) check(s evidence.Samples, elapsed time.Duration) (finished bool, stalled []evidence.StalledFlow) {
-	finished, w.idle = true, true
+	w.idle = true
 	for i := range w.flows {
 		f := &w.flows[i]
 		progress := s.End(f.To).Taken + s.End(f.From).Answers
@@ -66,13 +67,23 @@ func (w *watchdog) check(s evidence.Samples, elapsed time.Duration) (finished bo
 		}
 		w.idle = w.idle && !pending && progress == f.progress
 		f.progress, f.pending, f.missing = progress, pending, missing
-		overdue := f.quiet >= w.run.Case.StallAfter
-		if overdue && pending && !underWay {
+		if f.quiet >= w.run.Case.StallAfter && pending && !underWay {
 			stalled = append(stalled, f.StalledFlow)
 		}
-		finished = finished && s.Finished(f.Flow) && (overdue || !missing) // only time tells lost from late
 	}
-	return finished, stalled
+	return w.finishedBut(nil, s), stalled
+}
+
+// finishedBut reports whether all flows but some had finished at the last check.
+func (w *watchdog) finishedBut(givenUp map[layout.Flow]bool, s evidence.Samples) bool {
+	for i := range w.flows {
+		f := &w.flows[i]
+		awaitsLosses := f.missing && f.quiet < w.run.Case.StallAfter // only time tells lost from late
+		if (awaitsLosses || !s.Finished(f.Flow)) && !givenUp[f.Flow] {
+			return false
+		}
+	}
+	return true
 }
 
 // noteReconnections returns the time that the flow has spent on them since the last samples.

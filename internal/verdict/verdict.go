@@ -50,7 +50,7 @@ func Judge(r *evidence.Run, run *result.Run) {
 	if run.Failure == nil || run.Failure.Cause != msgr.CauseFaultNotApplied {
 		run.Warnings = append(run.Warnings, missedFaults(r)...)
 	}
-	if run.Failure != nil {
+	if run.Failure != nil && (len(r.Casualties) == 0 || run.Failure.AtNS == 0) { // a casualty has its own time
 		run.Failure.AtNS = int64(r.Ended)
 	}
 }
@@ -71,6 +71,9 @@ func expectation(c *plan.Case) string {
 // Cause is what went wrong while the case ran, or nil. It takes the causes in the
 // order in which they compete.
 func Cause(r *evidence.Run) *result.Failure {
+	if len(r.Casualties) > 0 {
+		return outlived(r)
+	}
 	return cmp.Or(r.Imposed, failedFault(r), overrun(r), firstTrouble(r, false), firstTrouble(r, true),
 		misuse(r), failedProgram(r), stall(r), deafReceiver(r), r.ObservedStall, stalledProgram(r), timeout(r))
 }
@@ -176,9 +179,13 @@ func timeout(r *evidence.Run) *result.Failure {
 	if len(flows) == 0 {
 		return Failuref(msgr.CauseTimeout, "The timeout of %s passed.%s", quantity.FormatDuration(r.Case.Timeout), unfinishedPrograms(r))
 	}
-	unfinished := len(slices.DeleteFunc(slices.Clone(flows), r.AtEnd.Finished))
-	return Failuref(msgr.CauseTimeout, "After the timeout of %s, %d of %d flows had not finished. None had stalled.%s",
-		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), stillReconnecting(r)+unstarted(r)+awaitedLosses(r)+unfinishedPrograms(r))
+	unfinished := len(slices.DeleteFunc(slices.Clone(flows), func(f layout.Flow) bool { return r.Over(f, r.AtEnd) }))
+	none := "None"
+	if len(r.Casualties) > 0 {
+		none = "None of those"
+	}
+	return Failuref(msgr.CauseTimeout, "After the timeout of %s, %d of %d flows had not finished. %s had stalled.%s",
+		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), none, stillReconnecting(r)+unstarted(r)+awaitedLosses(r)+unfinishedPrograms(r))
 }
 
 func failedAssertions(r *evidence.Run, figures *result.Figures) *result.Failure {

@@ -31,6 +31,9 @@ func Replay(schedule string) Option { return func(a *application) { a.replay = s
 func Explore(ctx context.Context, options ...Option) Explorations {
 	ginkgo.GinkgoHelper()
 	plan, a := load(append([]Option{OnLab("sim")}, options...))
+	if len(a.reports) > 0 {
+		ginkgo.Fail("An exploration has no result to report: Report is only for Apply.")
+	}
 	usual := defaultSchedules
 	if plan.Lab.Kind != spec.LabSim {
 		usual = explore.UsualOnRealLabs

@@ -42,6 +42,10 @@ type application struct {
 	spec   spec.Options
 	runner runner.Options
 
+	reports []string
+	labels  map[string]string
+	inline  []string // the paths that HCL made
+
 	schedules int
 	replay    string
 }
@@ -59,6 +63,7 @@ func HCL(source string) Option {
 		if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
 			ginkgo.Fail(termtext.Escape(err.Error()))
 		}
+		a.inline = append(a.inline, path)
 		File(path)(a)
 	}
 }
@@ -69,6 +74,17 @@ func OnLab(name string) Option { return func(a *application) { a.spec.Lab = name
 // Var sets a variable, as -var does.
 func Var(name, value string) Option {
 	return func(a *application) { a.spec.Vars = append(a.spec.Vars, spec.Var{Assignment: name + "=" + value}) }
+}
+
+// VarFile sets variables from a file, as -var-file does. Among those and Var, the last to set a variable wins.
+func VarFile(path string) Option {
+	return func(a *application) {
+		ginkgo.GinkgoHelper()
+		if path == "" {
+			ginkgo.Fail("VarFile must name a file.")
+		}
+		a.spec.Vars = append(a.spec.Vars, spec.Var{File: path})
+	}
 }
 
 // Target takes only these scenarios or cases, as -target does.
@@ -104,11 +120,14 @@ func load(options []Option) (*spec.Plan, application) {
 func Apply(ctx context.Context, options ...Option) Run {
 	ginkgo.GinkgoHelper()
 	plan, a := load(options)
-	o := a.runner
+	succeed(a.checkReports(plan))
+	o, addOrigin := a.runner, a.origin(ctx)
 	printer := report.Printer{Out: ginkgo.GinkgoWriter}
 	o.OnCase = func(_ *result.Result, c *result.Case) { printer.Case(c) }
 	r := runner.Apply(ctx, plan, o)
+	addOrigin(r)
 	printer.Summary(r)
+	succeed(a.writeReports(r))
 	if r.Status == result.Error || r.Status == result.Interrupted {
 		reasons := r.Error
 		for i := range r.Cases {

@@ -21,7 +21,8 @@ type Result struct {
 	Version       string    `json:"rdmactl_version"`
 	Seed          uint64    `json:"seed"` // of each case's first run, and of the order of compared runs
 	Lab           Lab       `json:"lab"`
-	Cases         []Case    `json:"cases"`
+	Origin
+	Cases []Case `json:"cases"`
 	// Checks has one for each check block of the scenarios that have a case here.
 	Checks []Check `json:"checks,omitempty"`
 
@@ -86,6 +87,8 @@ type Run struct {
 	Failure  *Failure `json:"failure"`
 	Error    string   `json:"error,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// FailedFlows are those that a case with keep_going went on without, in order.
+	FailedFlows []FailedFlow `json:"failed_flows,omitempty"`
 	Figures
 }
 

@@ -12,6 +12,7 @@ type Settings struct {
 	Timeout       string                      `json:"timeout"`
 	Repeat        int                         `json:"repeat"`
 	ExpectFailure []string                    `json:"expect_failure,omitempty"`
+	KeepGoing     bool                        `json:"keep_going,omitempty"`
 	Traffic       map[string]*TrafficSettings `json:"traffic"`
 	Faults        []FaultSettings             `json:"faults,omitempty"`
 	Fabric        *FabricSettings             `json:"fabric,omitempty"`

@@ -27,6 +27,7 @@ type applyFlags struct {
 	trace          string
 	parallel       int
 	resume, failed string
+	labels         map[string]string
 }
 
 func newApply() *cobra.Command {
@@ -40,6 +41,7 @@ func newApply() *cobra.Command {
 	cmd.Flags().StringVar(&f.resume, "resume", "", "go on from this `run`: a kept one's number, last, or a result file")
 	cmd.Flags().StringVar(&f.failed, "failed", "", "take only the cases that did not pass in this `run`")
 	cmd.MarkFlagsMutuallyExclusive("resume", "failed")
+	registerLabel(cmd, &f.labels, "record a label with the run, as `NAME` or NAME=VALUE")
 	return cmd
 }
 
@@ -60,6 +62,7 @@ func (f *applyFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.probe(batch.Result); err != nil {
 		return err
 	}
+	recordOrigin(cmd, batch.Result, paths, f.labels)
 	s := f.newRecorder(cmd, batch.Result.Lab.Simulated)
 	batch.Parallel, batch.Save, batch.SnapshotEvery = cmp.Or(f.parallel, runtime.GOMAXPROCS(0)), s.checkpoint, snapshotEvery
 	options := runner.Options{

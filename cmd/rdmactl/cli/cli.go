@@ -89,8 +89,8 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s -help' for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCompare(), newShow(), newAgent(), newVersion())
-	for _, cmd := range []*cobra.Command{newApply(), newFmt(), newDoctor(), newSelftest(), newExplore(), newDestroy(), newVM()} {
+	root.AddCommand(newCompare(), newShow(), newHistory(), newAgent(), newVersion())
+	for _, cmd := range []*cobra.Command{newApply(), newFmt(), newDoctor(), newSelftest(), newExplore(), newDestroy(), newPrune(), newVM()} {
 		root.AddCommand(outlivingOutput(cmd))
 	}
 	root.AddCommand(newValidate(), newPlan(), newLSP())

@@ -107,9 +107,16 @@ func (f *compareFlags) checkHTML(results ...string) error {
 	return checkOutputFile("html", f.html, nil)
 }
 
+func checkTolerance(tolerance float64) error {
+	if valid := tolerance >= 0 && tolerance < 1; !valid { // NaN is neither
+		return fmt.Errorf("-tolerance is %v, and must be a fraction from 0 to below 1, such as 0.03 for 3%%", tolerance)
+	}
+	return nil
+}
+
 func (f *compareFlags) options() (o compare.Options, err error) {
-	if valid := f.tolerance >= 0 && f.tolerance < 1; !valid { // NaN is neither
-		return o, fmt.Errorf("-tolerance is %v, and must be a fraction from 0 to below 1, such as 0.03 for 3%%", f.tolerance)
+	if err := checkTolerance(f.tolerance); err != nil {
+		return o, err
 	}
 	const choices = "better, worse, equivalent or inconclusive"
 	if len(f.failOn) == 0 { // as from a variable that was never set, which must not open the gate

@@ -23,6 +23,7 @@ type specFlags struct {
 	spec.Options
 	noColor bool
 	chdir   string
+	secrets map[string]bool // the variables whose values no command line may show
 }
 
 // registerValues adds the flags that give values to a spec's expressions.
@@ -75,6 +76,7 @@ func (f *specFlags) loadWith(load func(spec.Options) (*spec.Plan, error), cmd *c
 	if err != nil {
 		return nil, err
 	}
+	f.noteSecrets(plan)
 	return plan, accept(cmd, plan)
 }
 
@@ -125,7 +127,7 @@ func (f *specFlags) commandLine(command string, flags ...string) string {
 	}
 	for _, v := range f.Vars {
 		if v.File == "" {
-			words = append(words, "-var", v.Assignment)
+			words = append(words, "-var", f.masked(v.Assignment))
 		} else {
 			words = append(words, "-var-file", v.File)
 		}

@@ -41,7 +41,9 @@ func (f *suiteFlags) register(cmd *cobra.Command) {
 // readSuite gives a plan for each spec, with the cases of all the shards. It prints nothing.
 func (f *suiteFlags) readSuite(cmd *cobra.Command, paths []string) ([]*spec.Plan, error) {
 	f.locate(cmd, paths)
-	return blocks.LoadSuite(f.Options, f.tags)
+	plans, err := blocks.LoadSuite(f.Options, f.tags)
+	f.noteSecrets(plans...)
+	return plans, err
 }
 
 // loadBatch prints the specs' warnings.
