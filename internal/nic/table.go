@@ -24,7 +24,7 @@ var Table = []Driver{
 		Model: Model{
 			Name: "connectx5", Product: "NVIDIA ConnectX-5",
 			QueueDepth: 32768, SGE: 30, RdAtomic: 16, Inline: 828, CQDepth: 4194303, SRQDepth: 32767,
-			Source: "Users' output of `ibv_devinfo -v`",
+			Source: "Users' output of `ibv_devinfo -v`; the inline bytes are what a request of 1,024 bytes has left",
 		},
 		Requests: Requests{
 			Overhead: 192, DatagramOverhead: 64, ChecksAtomics: true,
@@ -83,7 +83,7 @@ var Table = []Driver{
 		Model: Model{
 			Name: "e810", Product: "Intel E810",
 			QueueDepth: 8127, SGE: 6, RdAtomic: 8, Inline: 101, CQDepth: 1048574, NoSRQ: true, NoAtomics: true, NoUC: true,
-			Source: "Users' output of `ibv_devinfo -v`; Linux `hw/irdma/ctrl.c`",
+			Source: "Users' output of `ibv_devinfo -v`; Linux `hw/irdma/ctrl.c` and `defs.h`",
 		},
 		ReadBack: ReadBack{
 			Lacks:  AckTimeout | RNRDelay | TrafficClass | ServiceLevel | FlowLabel,
