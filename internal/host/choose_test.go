@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"net/netip"
 	"strings"
 	"testing"
 
@@ -12,6 +13,10 @@ import (
 func TestChoosePort(t *testing.T) {
 	a1, a2, b1 := verbs.Info{Name: "a", Port: 1}, verbs.Info{Name: "a", Port: 2}, verbs.Info{Name: "b", Port: 1}
 	all := []verbs.Info{a1, a2, b1}
+	withIP := func(name, ip string) verbs.Info {
+		return verbs.Info{Name: name, Port: 1, Addresses: []verbs.Address{{IP: netip.MustParsePrefix(ip)}}}
+	}
+	mixed := []verbs.Info{withIP("bare", "fe80::1/64"), withIP("set", "192.0.2.1/24")}
 	for name, c := range map[string]struct {
 		allowed, taken []verbs.Info
 		setup          control.Setup
@@ -22,6 +27,8 @@ func TestChoosePort(t *testing.T) {
 		"another device before another port":  {allowed: all, taken: []verbs.Info{a1}, want: "b:1"},
 		"another port once no device is left": {allowed: all, taken: []verbs.Info{a1, b1}, want: "a:2"},
 		"not what a later rail names":         {allowed: all, setup: control.Setup{Reserved: []string{"a"}}, want: "b:1"},
+		"a port that was given an address":    {allowed: mixed, want: "set:1"},
+		"a bare port once no other is left":   {allowed: mixed, taken: mixed[1:], want: "bare:1"},
 		"what it names itself": {
 			allowed: all[:2], setup: control.Setup{Placement: control.Placement{Device: "a"}, Reserved: []string{"a"}}, want: "a:1",
 		},
