@@ -13,11 +13,10 @@ import (
 )
 
 // rivals are flows whose rates can be compared: those of one traffic, or of all the
-// traffics that have only one flow.
+// traffics that have only one flow and ask the same of it.
 type rivals struct {
 	traffics []string
 	flows    []*result.Flow
-	inStep   bool // a collective's hosts keep one pace, so only their waits tell which is slow
 }
 
 // rated is a host or a flow, with its rate.
@@ -33,14 +32,14 @@ func slowest(c *result.Case) (lines []string) {
 		if len(flows) < 2 || flows[len(flows)-1].bps == 0 {
 			continue
 		}
-		if len(hosts) > 2 && !r.inStep { // two have the same flows
+		if len(hosts) > 2 { // two have the same flows
 			name := hosts[0].name
 			if h := c.Hosts[name]; h != nil && len(h.Labels) > 0 {
 				name += " (" + labelText(h.Labels) + ")"
 			}
 			lines = append(lines, fmt.Sprintf("Slowest host in %s: %s, at %s a flow%s", list(r.traffics), name, quantity.FormatBitRate(hosts[0].bps), against(hosts)))
 		}
-		if len(hosts) > 2 && !r.inStep && slices.ContainsFunc(r.flows, isOnRails) {
+		if len(hosts) > 2 && slices.ContainsFunc(r.flows, isOnRails) {
 			rails := r.byEnd(nicsOf)
 			lines = append(lines, fmt.Sprintf("Slowest rail in %s: %s, at %s a flow%s", list(r.traffics), rails[0].name, quantity.FormatBitRate(rails[0].bps), against(rails)))
 		}
@@ -70,24 +69,37 @@ func against(ranking []rated) (ending string) {
 }
 
 func rivalsIn(c *result.Case) (all []rivals) {
-	var singles rivals
+	var singles []rivals
 	for _, name := range slices.Sorted(maps.Keys(c.Traffic)) {
 		t := c.Traffic[name]
 		// A collective's flows all go at the pace of its slowest, so their rates tell nothing.
 		if t == nil || len(t.Flows) == 0 || t.Operations != nil {
 			continue
 		}
-		r := &singles
-		if len(t.Flows) > 1 {
-			all = append(all, rivals{inStep: t.Operations != nil})
-			r = &all[len(all)-1]
-		}
-		r.traffics = append(r.traffics, name)
+		r := rivals{traffics: []string{name}}
 		for i := range t.Flows {
 			r.flows = append(r.flows, &t.Flows[i])
 		}
+		if len(t.Flows) > 1 {
+			all = append(all, r)
+		} else if at := slices.IndexFunc(singles, func(s rivals) bool { return sameLoad(c.Settings, s.traffics[0], name) }); at >= 0 {
+			singles[at].traffics, singles[at].flows = append(singles[at].traffics, name), append(singles[at].flows, r.flows...)
+		} else {
+			singles = append(singles, r)
+		}
 	}
-	return append(all, singles)
+	return append(all, singles...)
+}
+
+// sameLoad reports whether two traffics offer the same load. One that is paced, or has small
+// messages, is slower than another by design.
+func sameLoad(s *result.Settings, one, other string) bool {
+	if s == nil || s.Traffic[one] == nil || s.Traffic[other] == nil {
+		return true
+	}
+	a, b := s.Traffic[one], s.Traffic[other]
+	return a.Pattern == b.Pattern && a.Rate == b.Rate && a.Depth == b.Depth && a.ConsumeTime == b.ConsumeTime &&
+		maps.Equal(a.Size, b.Size) && maps.Equal(a.ReplySize, b.ReplySize)
 }
 
 // flowRate counts a flow that never moved as the slowest of all.

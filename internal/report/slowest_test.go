@@ -33,3 +33,17 @@ func TestSlowest(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTrafficsOfOneLoadAreRankedTogether(t *testing.T) {
+	var c result.Case
+	c.Traffic, c.Settings = map[string]*result.Traffic{}, &result.Settings{Traffic: map[string]*result.TrafficSettings{
+		"a": {}, "b": {}, "paced": {Rate: 10}, "small": {Size: map[int]float64{64: 1}}, "rpc": {Pattern: "rpc"},
+	}}
+	for name, bps := range map[string]float64{"a": 8, "b": 6, "paced": 1, "small": 2, "rpc": 3} {
+		c.Traffic[name] = &result.Traffic{Flows: []result.Flow{{From: "x", To: "y"}}}
+		c.Traffic[name].Flows[0].ThroughputBPS = &bps
+	}
+	if got, want := strings.Join(slowest(&c), "\n"), "Slowest flow in a, b: x → y, at 6bit/s. The median is 7bit/s."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
