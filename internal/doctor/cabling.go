@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/rdmactl/rdmactl/internal/doctor/blame"
 	"github.com/rdmactl/rdmactl/internal/topology"
@@ -92,6 +93,17 @@ func (c *cabling) rates(w way) (own, usual float64) {
 		own, usual = min(own, c.Cables[h.port.Cable()].Bandwidth), min(usual, c.usual[c.tierOf(h.port.Cable())])
 	}
 	return own, usual
+}
+
+// latency is that of a way's cables, by the longest path that it may take.
+func (c *cabling) latency(w way) (longest time.Duration) {
+	upTo := map[int]time.Duration{}
+	for _, h := range w.hops {
+		far := c.Far(h.port)
+		upTo[far] = max(upTo[far], upTo[c.Near(h.port)]+c.Cables[h.port.Cable()].Latency)
+		longest = max(longest, upTo[far])
+	}
+	return longest
 }
 
 // route lists the parts that any of the ways between two NICs may cross.

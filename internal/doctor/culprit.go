@@ -27,7 +27,7 @@ func (d *doctor) report(q *inquest, verdicts []blame.Verdict) {
 		slices.Sort(nics)
 		nics = slices.Compact(nics)
 		affected, suspects := d.hostsOf(nics), d.cabling.sort(d.likeliest(v.Suspects))
-		evidence := fmt.Sprintf(" It shows in %d of the %d measurements that may have crossed there.", len(v.Explains), v.Crossed)
+		evidence := fmt.Sprintf(" It shows in %d of the %d measurements that may have crossed there.", v.Spoilt, v.Crossed)
 
 		var where string
 		hosts := affected

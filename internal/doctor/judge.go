@@ -76,18 +76,31 @@ func (d *doctor) findLoss(ctx context.Context, probes []*Probe) (rest []*Probe) 
 	return rest
 }
 
-// findSlow measures against the fastest quarter of the pairs that are as far apart, since one
-// slow host among few is in half of them.
-func (d *doctor) findSlow(ctx context.Context, probes []*Probe) {
-	class := func(p *Probe) float64 { return float64(p.course.ways[0].length) }
-	small, large := map[float64][]int64{}, map[float64][]int64{}
+// usualTrips are those of the fastest quarter of the pairs that are as many cables apart, since one
+// slow host among few is in half of them. A probe whose cables the spec makes longer gets that much more.
+func (d *doctor) usualTrips(probes []*Probe) map[*Probe]roundTrips {
+	byLength := map[int][]*Probe{}
 	for _, p := range probes {
-		small[class(p)], large[class(p)] = append(small[class(p)], *p.SmallNS), append(large[class(p)], *p.LargeNS)
+		byLength[p.course.ways[0].length] = append(byLength[p.course.ways[0].length], p)
 	}
-	usual := map[float64]roundTrips{}
-	for c := range small {
-		usual[c] = roundTrips{lowerQuartile(small[c]), lowerQuartile(large[c])}
+	usual := map[*Probe]roundTrips{}
+	for _, alike := range byLength {
+		var small, large, inCables []int64
+		for _, p := range alike {
+			small, large = append(small, *p.SmallNS), append(large, *p.LargeNS)
+			inCables = append(inCables, int64(d.cabling.latency(p.course.ways[0])+d.cabling.latency(p.course.ways[1])))
+		}
+		fast, short := roundTrips{lowerQuartile(small), lowerQuartile(large)}, lowerQuartile(inCables)
+		for i, p := range alike {
+			extra := max(0, inCables[i]-short)
+			usual[p] = roundTrips{fast.small + extra, fast.large + extra}
+		}
 	}
+	return usual
+}
+
+func (d *doctor) findSlow(ctx context.Context, probes []*Probe) {
+	usual := d.usualTrips(probes)
 	smallFactor := d.regime.latencyFactor
 	if !d.cabling.declared() {
 		smallFactor *= 2 // some pairs may be further apart than others
@@ -98,28 +111,28 @@ func (d *doctor) findSlow(ctx context.Context, probes []*Probe) {
 	}
 
 	q := &inquest{symptom: slowRoundTrips, persists: func(suspect, sound *sighting) bool {
-		against := usual[suspect.class]
+		against := usual[suspect.Probe]
 		for try := 0; try < retests && isSlow(suspect.Probe, against); try++ {
 			suspect.keepFastest(d.echoAgain(ctx, suspect.Probe))
 			if sound != nil && isSlow(suspect.Probe, against) {
 				now := d.echoAgain(ctx, sound.Probe)
 				if try == 0 || now.large < against.large {
-					against = roundTrips{max(usual[suspect.class].small, now.small), max(usual[suspect.class].large, now.large)}
+					against = roundTrips{max(usual[suspect.Probe].small, now.small), max(usual[suspect.Probe].large, now.large)}
 				}
 			}
 		}
 		return isSlow(suspect.Probe, against)
 	}}
 	q.detail = func(p *Probe) string {
-		size, took, others := int64(largeProbe), *p.LargeNS, usual[class(p)].large
-		if slowWhenSmall(p, usual[class(p)]) {
-			size, took, others = smallProbe, *p.SmallNS, usual[class(p)].small
+		size, took, others := int64(largeProbe), *p.LargeNS, usual[p].large
+		if slowWhenSmall(p, usual[p]) {
+			size, took, others = smallProbe, *p.SmallNS, usual[p].small
 		}
 		return fmt.Sprintf("%s and %s took %s for %s, where %s is usual.", p.NICs[0], p.NICs[1],
 			quantity.FormatDuration(time.Duration(took)), quantity.FormatBytes(size), quantity.FormatDuration(time.Duration(others)))
 	}
 	for _, p := range probes {
-		q.sightings = append(q.sightings, &sighting{Probe: p, from: bothWays, class: class(p), bad: isSlow(p, usual[class(p)]), severity: float64(*p.LargeNS)})
+		q.sightings = append(q.sightings, &sighting{Probe: p, from: bothWays, class: float64(p.course.ways[0].length), bad: isSlow(p, usual[p]), severity: float64(*p.LargeNS)})
 	}
 	d.hold(q)
 }

@@ -31,7 +31,7 @@ var (
 			Kind: health.Unreachable,
 			Fix:  "Check the cables, VLANs and routes between the addresses, and that UDP port 4791 passes. If a port has several addresses, choose with subnet in the lab.",
 		},
-		says: "Nothing gets through", detail: probeError,
+		says: "Nothing passes", detail: probeError,
 		onInfiniBand: "Check the cables, and that the ports are in one subnet and one partition.",
 	}
 	losesLargePackets = symptom{
@@ -39,7 +39,7 @@ var (
 			Kind: health.LargePackets,
 			Fix:  "Raise the MTU of each switch port on the path to that of the hosts' interfaces, or lower theirs with `ip link set NETDEV mtu BYTES`.",
 		},
-		says: "Small packets get through and full-size ones do not,", detail: probeError,
+		says: "Only small packets pass", detail: probeError,
 		onInfiniBand: "Look for a switch port on the path that has a smaller MTU than the hosts' ports, or that counts errors.",
 	}
 	losesPackets = symptom{

@@ -109,13 +109,25 @@ func cardText(n *doctor.NICCheckup) string {
 	return strings.Join(facts, ", ")
 }
 
+// probeTotals tells pairs from probes, since a pair may be probed under several flow labels.
+func probeTotals(probes []doctor.Probe) string {
+	pairs := map[[2]string]bool{}
+	for i := range probes {
+		pairs[probes[i].NICs] = true
+	}
+	text := fmt.Sprintf("Probed %s in %s", quantity.FormatCount(len(pairs), "pair"), quantity.FormatCount(probes[len(probes)-1].Round, "round"))
+	if len(probes) > len(pairs) {
+		text += fmt.Sprintf(", with %d probes", len(probes))
+	}
+	return text
+}
+
 func probeGrid(c *doctor.Checkup, most int) grid {
 	if len(c.Probes) == 0 {
 		return grid{Title: "No pair of hosts could be probed."}
 	}
 	g := grid{
-		Title: fmt.Sprintf("Probed %s in %s. Median round trips and bandwidth, the slowest first",
-			quantity.FormatCount(len(c.Probes), "pair"), quantity.FormatCount(c.Probes[len(c.Probes)-1].Round, "round")),
+		Title:    probeTotals(c.Probes) + ". Median round trips and bandwidth, the slowest first",
 		Headings: []string{"Pair", "Small", "Full-size", "There", "Back", "Through"},
 	}
 	probes := slices.SortedStableFunc(slices.Values(c.Probes), func(a, b doctor.Probe) int {
@@ -135,7 +147,7 @@ func probeGrid(c *doctor.Checkup, most int) grid {
 		})
 	}
 	if len(probes) > most {
-		g.Notes = []string{fmt.Sprintf("and %s that did no worse", quantity.FormatCount(len(probes)-most, "pair"))}
+		g.Notes = []string{fmt.Sprintf("and %s that did no worse", quantity.FormatCount(len(probes)-most, "probe"))}
 	}
 	return g
 }

@@ -33,8 +33,10 @@ type Verdict struct {
 	// Suspects are the parts of which one is faulty, in order. There are none for
 	// a bad observation that has no part in common with another.
 	Suspects []Part
-	Explains []int // indexes of bad observations
-	Crossed  int   // the observations that may have crossed the likeliest suspect
+	Explains []int // indexes of bad observations, each in one verdict
+	// Crossed counts the observations that may have crossed the likeliest suspect, and Spoilt
+	// the bad ones among them, even those that another verdict explains.
+	Crossed, Spoilt int
 }
 
 const (
@@ -55,10 +57,10 @@ func Explain(observations []Observation) []Verdict {
 	// Taking the best part first would put three bad NICs down to their switch. So parts that
 	// spoil all or most of what crosses them get a turn at going first, and the best whole wins.
 	var best *inquiry
-	for _, leastShare := range []float64{0, 0.6, 1} {
+	for _, first := range []func(candidate) bool{anyPart, spoils(0.6), spoils(1), neverSound} {
 		q := &inquiry{observations: observations, visits: visits, settled: make([]bool, len(observations))}
 		for found := true; found; {
-			found = q.accuse(leastShare) || q.accuse(0)
+			found = q.accuse(first) || q.accuse(anyPart)
 		}
 		if best == nil || q.score > best.score {
 			best = q
@@ -66,7 +68,7 @@ func Explain(observations []Observation) []Verdict {
 	}
 	for i, o := range observations {
 		if o.Bad && !best.settled[i] {
-			best.verdicts = append(best.verdicts, Verdict{Explains: []int{i}, Crossed: 1})
+			best.verdicts = append(best.verdicts, Verdict{Explains: []int{i}, Crossed: 1, Spoilt: 1})
 		}
 	}
 	return best.verdicts
@@ -110,10 +112,20 @@ type candidate struct {
 	part         Part
 	score, share float64
 	bad          []int
+	sound        int // how many observations were not bad
 }
 
-// accuse adds the best verdict on a part that spoils at least some share, if there is a sound one.
-func (q *inquiry) accuse(leastShare float64) bool {
+func anyPart(candidate) bool { return true }
+
+func spoils(share float64) func(candidate) bool {
+	return func(c candidate) bool { return c.share >= share }
+}
+
+// neverSound is stricter than spoils(1). That lets by a few sound observations, and many where paths are guessed.
+func neverSound(c candidate) bool { return c.sound == 0 }
+
+// accuse adds the best verdict on an eligible part, if there is a convincing one.
+func (q *inquiry) accuse(eligible func(candidate) bool) bool {
 	var all []candidate
 	for _, part := range slices.Sorted(maps.Keys(q.visits)) {
 		if c := q.weigh(part); len(c.bad) > 1 {
@@ -121,7 +133,7 @@ func (q *inquiry) accuse(leastShare float64) bool {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	at := slices.IndexFunc(all, func(c candidate) bool { return c.share >= leastShare })
+	at := slices.IndexFunc(all, eligible)
 	// Among many parts, one always fits a little by chance.
 	cost := math.Log(float64(len(q.visits))) + margin
 	if at < 0 || all[at].score < cost {
@@ -136,6 +148,9 @@ func (q *inquiry) accuse(leastShare float64) bool {
 	}
 	slices.Sort(v.Suspects)
 	for _, visit := range q.visits[best.part] {
+		if q.observations[visit.observation].Bad {
+			v.Spoilt++
+		}
 		if visit.chance == 1 || q.observations[visit.observation].Bad {
 			q.settled[visit.observation] = true
 		}
@@ -169,6 +184,7 @@ func (q *inquiry) weigh(part Part) candidate {
 			c.bad = append(c.bad, v.observation)
 		} else {
 			tallies[at].good++
+			c.sound++
 		}
 	}
 	for _, share := range shares {
