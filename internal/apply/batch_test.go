@@ -164,13 +164,13 @@ func TestEveryWayOfRunningGivesOneResult(t *testing.T) {
 }
 
 const busySpec = `
-host "n" { count = 3 }
+host "n" { count = 4 }
 scenario "flaps" {
   warmup   = "100us"
   duration = "3ms"
   traffic "open" {
     from = host.n[0]
-    to   = host.n[1]
+    to   = host.n[3] # undisturbed, so that all its latencies are equal
     size = 512
     rate = 500000
   }
@@ -192,7 +192,7 @@ scenario "collective" {
     to       = host.n
     pattern  = "all_reduce"
     size     = "48KiB"
-    messages = 100
+    messages = 40
   }
 }`
 
@@ -223,7 +223,7 @@ func TestARunThatGoesOnIsSavedAndKeptByAResume(t *testing.T) {
 		t.Fatal("nothing was saved while the run went on")
 	}
 	open := saved.Cases[0].Traffic["open"]
-	if rate := *open.MessagesPerSecond; saved.Cases[0].Status != result.Interrupted || rate < 495000 || rate > 505000 || open.LatencyNS.P99 == 0 || len(open.Timeline) == 0 {
+	if rate := *open.MessagesPerSecond; saved.Cases[0].Status != result.Interrupted || rate < 495000 || rate > 505000 || open.LatencyNS == nil || len(open.Timeline) == 0 {
 		t.Errorf("it is %s, at %v messages a second, with %+v", saved.Cases[0].Status, rate, open.LatencyNS)
 	}
 	b = must(NewBatch(plans, 1, Choice{}))

@@ -8,7 +8,7 @@ import (
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
-// Peek is Report for a run that goes on, and changes nothing in it. To hold the poller up
+// Peek is Report for a run that goes on, and changes none of its figures. To hold the poller up
 // briefly, it leaves out each flow's own latencies, and only copies the histograms. The
 // caller encodes them by calling finish, on another thread.
 func (r *Run) Peek(now time.Duration) (finish func() (Report, error)) {
@@ -51,6 +51,7 @@ func (r *Run) Peek(now time.Duration) (finish func() (Report, error)) {
 func (a *application) peek(now time.Duration) (r EndReport, active timeline.Span) {
 	r.Corrupt, r.Warmup, active = a.corrupt, a.warmup, timeline.NoSpan()
 	if o := a.origin; o != nil {
+		o.record() // a run of equal latencies would wait there for ever
 		soFar := o.meter
 		if !o.exhausted || o.finished < o.submitted {
 			soFar.active.To = now // it is still at work
