@@ -31,6 +31,11 @@ type Verb struct {
 	Compare, Swap uint64 // for OpCompareSwap
 }
 
+// Set stores field by field, which a literal does not.
+func (v *Verb) Set(op verbs.Opcode, local verbs.SGE, offset int) {
+	v.Op, v.Local, v.Offset, v.Compare, v.Swap = op, local, offset, 0, 0
+}
+
 // equals compares field by field, for the reason that Post gives.
 func (v *Verb) equals(other *Verb) bool {
 	return v.Op == other.Op && v.Local == other.Local && v.Offset == other.Offset && v.Compare == other.Compare && v.Swap == other.Swap

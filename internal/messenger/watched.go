@@ -44,7 +44,7 @@ func (w *watchedLink) Send(m Message, count int) {
 		envelope |= markWarmup
 	}
 	w.outbound[len(w.outbound)-1] = envelope
-	*w.Post(m, count) = Verb{Op: verbs.OpWrite, Local: w.source}
+	w.Post(m, count).Set(verbs.OpWrite, w.source, 0)
 }
 
 func (w *watchedLink) look() {

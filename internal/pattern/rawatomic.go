@@ -36,7 +36,7 @@ type additions struct{ poster }
 
 func (x *additions) Submit(m messenger.Message, count int) {
 	_, slot := x.place(m.Seq)
-	*x.verbs.Post(m, count) = messenger.Verb{Op: verbs.OpFetchAdd, Local: x.fetchInto(slot, m.Length)}
+	x.verbs.Post(m, count).Set(verbs.OpFetchAdd, x.fetchInto(slot, m.Length), 0)
 }
 
 func (x *additions) Check(m *messenger.Message) *messenger.Failure {

@@ -32,7 +32,7 @@ func heldBefore(seq uint64) uint64 { return (seq - seq/missEvery) * golden }
 func (x *swaps) Submit(m messenger.Message, count int) {
 	_, slot := x.place(m.Seq)
 	v := x.verbs.Post(m, count)
-	*v = messenger.Verb{Op: verbs.OpCompareSwap, Local: x.fetchInto(slot, m.Length)}
+	v.Set(verbs.OpCompareSwap, x.fetchInto(slot, m.Length), 0)
 	if x.Verify {
 		v.Compare = heldBefore(m.Seq)
 		v.Swap = v.Compare + golden

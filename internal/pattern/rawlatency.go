@@ -58,7 +58,7 @@ type bareSender struct{ poster }
 
 func (x *bareSender) Send(m messenger.Message, count int) {
 	_, payload := x.Payload(&m, 0, m.Length)
-	*x.verbs.Post(m, count) = messenger.Verb{Op: verbs.OpSend, Local: payload}
+	x.verbs.Post(m, count).Set(verbs.OpSend, payload, 0)
 }
 
 type rawWriteLat struct{}

@@ -28,7 +28,7 @@ type reads struct{ poster }
 
 func (x *reads) Submit(m messenger.Message, count int) {
 	start, slot := x.place(m.Seq)
-	*x.verbs.Post(m, count) = messenger.Verb{Op: verbs.OpRead, Local: x.fetchInto(slot, m.Length), Offset: start}
+	x.verbs.Post(m, count).Set(verbs.OpRead, x.fetchInto(slot, m.Length), start)
 }
 
 func (x *reads) Check(m *messenger.Message) *messenger.Failure { return x.checkFetchedNoise(m) }

@@ -27,5 +27,5 @@ type sends struct{ poster }
 func (x *sends) Submit(m messenger.Message, count int) {
 	start, slot := x.place(m.Seq)
 	_, payload := x.Noise.piece(start, m.Length)
-	*x.verbs.Post(m, count) = messenger.Verb{Op: verbs.OpSend, Local: payload, Offset: slot}
+	x.verbs.Post(m, count).Set(verbs.OpSend, payload, slot)
 }

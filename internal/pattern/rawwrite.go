@@ -34,10 +34,10 @@ func (x *writes) Submit(m messenger.Message, count int) {
 	if x.Verify {
 		write := m
 		write.Kind = messenger.Bulk // only the read's completion finishes the message
-		*x.verbs.Post(write, 1) = messenger.Verb{Op: op, Local: local, Offset: slot}
+		x.verbs.Post(write, 1).Set(op, local, slot)
 		op, local = verbs.OpRead, x.fetchInto(slot, m.Length)
 	}
-	*x.verbs.Post(m, count) = messenger.Verb{Op: op, Local: local, Offset: slot}
+	x.verbs.Post(m, count).Set(op, local, slot)
 }
 
 func (x *writes) Check(m *messenger.Message) *messenger.Failure { return x.checkFetchedNoise(m) }
