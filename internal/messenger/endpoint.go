@@ -14,6 +14,7 @@
 //
 // The policies themselves are in package msgr: the credit rule is in msgr/credit.go.
 // reconnect.go carries a connection over to a new queue pair when its own breaks.
+// linger.go shortens the wait for a completion on a real thread.
 // datagram.go and bare.go are the two other carriers, and testdata/transcripts shows
 // both ends' ledgers event by event.
 package messenger
