@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -25,7 +26,7 @@ func (d *Difference) outcome(failOn []result.Verdict) Outcome {
 		return Failed
 	case len(d.NotJudged) > 0:
 		return NotJudged
-	case d.casesDropped && slices.Contains(failOn, result.Inconclusive):
+	case d.dropped && slices.Contains(failOn, result.Inconclusive):
 		return Failed
 	}
 	return Passed
@@ -47,6 +48,31 @@ func (d *Difference) requireFinished(r *result.Result, which string) {
 	if unfinished > 0 {
 		d.cannotJudgef("The %s result is unfinished: %d of its %s did not run to the end.", which, unfinished, quantity.FormatCount(len(r.Cases), "case"))
 	}
+}
+
+// requireSameShards takes a result that lacks shards for unfinished, unless the other lacks
+// the same ones: each job of a pipeline may compare its own.
+func (d *Difference) requireSameShards(older, newer *result.Result) {
+	switch before, after := describeShards(older), describeShards(newer); {
+	case before != after:
+		d.cannotJudgef("The old result has %s, and the new one has %s. Merge all the shards with rdmactl show.", before, after)
+	case after != allCases:
+		d.warnf("Both results have %s. The other shards are not compared.", after)
+	}
+}
+
+const allCases = "all its cases"
+
+func describeShards(r *result.Result) string {
+	s := r.Selection
+	if s == nil || len(s.Shards) >= s.ShardCount {
+		return allCases
+	}
+	var shards []string
+	for _, shard := range slices.Sorted(slices.Values(s.Shards)) {
+		shards = append(shards, fmt.Sprintf("%d/%d", shard, s.ShardCount))
+	}
+	return "only shard " + strings.Join(shards, " and ")
 }
 
 // requireTested excuses a case that failed: it is either broken, or had no figures to keep up.

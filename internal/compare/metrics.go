@@ -13,9 +13,10 @@ func (d *Difference) chooseMetrics(p *pair, asked, declared []metric.Metric) {
 	wanted := asked
 	if len(asked) == 0 {
 		wanted = addDefaultMetrics(addDefaultMetrics(slices.Clone(declared), p.newer), p.older)
-		d.warnOfUnknownMetrics(p, wanted)
+		d.leaveOutPrograms(p, wanted)
 	}
 	oneSided := 0
+	var unmeasured []metric.Metric
 	for _, m := range wanted {
 		switch before, after := measured(p.older, m), measured(p.newer, m); {
 		case before && after:
@@ -26,35 +27,67 @@ func (d *Difference) chooseMetrics(p *pair, asked, declared []metric.Metric) {
 		case before || after:
 			oneSided++
 			d.warnf("%s of %s is left out: only one result has it.", m.Name(), p.newer.Scenario)
+		case len(asked) == 0 || ownerRan(p, m):
+			unmeasured = append(unmeasured, m)
 		}
 	}
 	if d.LeftOut.Figures += oneSided; len(p.metrics)+oneSided == 0 {
 		d.LeftOut.Cases++
 		d.warnf("%s is left out: it has no figure to compare.", p.newer.Name)
+		return
+	}
+	for _, m := range unmeasured {
+		d.LeftOut.Figures++
+		d.warnf("%s of %s is left out: neither result has it.", m.Name(), p.newer.Scenario)
 	}
 }
 
-// warnOfUnknownMetrics tells of each program that prints metrics in either case, and has none compared.
-func (d *Difference) warnOfUnknownMetrics(p *pair, wanted []metric.Metric) {
-	printing := map[string]*result.Program{}
+// ownerRan tells a figure that a case failed to measure from one that was meant for another scenario.
+func ownerRan(p *pair, m metric.Metric) (ran bool) {
+	switch {
+	case len(m.Path) < 2:
+	case m.Path[0] == "traffic":
+		_, ran = p.newer.Traffic[m.Path[1]]
+	case m.Path[0] == "program":
+		_, ran = p.newer.Program[m.Path[1]]
+	}
+	return ran
+}
+
+// leaveOutPrograms tells of each program of either case that has no figure to compare.
+func (d *Difference) leaveOutPrograms(p *pair, wanted []metric.Metric) {
+	printed := map[string][]string{} // the names of each program's metrics, but for those that are null
 	for _, c := range []*result.Case{p.older, p.newer} {
 		for name, program := range c.Program {
-			if program != nil && len(program.Metrics) > 0 {
-				printing[name] = program
-			}
+			printed[name] = append(printed[name], measuredMetrics(program)...)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(printing)) {
-		program := printing[name]
+	for _, name := range slices.Sorted(maps.Keys(printed)) {
 		ofProgram := func(m metric.Metric) bool { return len(m.Path) > 1 && m.Path[0] == "program" && m.Path[1] == name }
 		if slices.ContainsFunc(wanted, ofProgram) {
 			continue
 		}
 		d.LeftOut.Programs++
-		example := metric.Metric{Path: []string{"program", name, "metrics", slices.Min(slices.Collect(maps.Keys(program.Metrics)))}}
+		if len(printed[name]) == 0 {
+			d.warnf("The program %s of %s is left out: it has no metrics.", name, p.newer.Scenario)
+			continue
+		}
+		example := metric.Metric{Path: []string{"program", name, "metrics", slices.Min(printed[name])}}
 		d.warnf("The program %s of %s is left out: it measured no rate or latency that rdmactl knows. Name a metric, as in -metric %s=higher.",
 			name, p.newer.Scenario, example.Name())
 	}
+}
+
+func measuredMetrics(program *result.Program) (names []string) {
+	if program == nil {
+		return nil
+	}
+	for name, value := range program.Metrics {
+		if value != nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func measured(c *result.Case, m metric.Metric) bool {

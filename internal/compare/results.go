@@ -28,7 +28,7 @@ type Difference struct {
 	// Comparisons each have the name of their case as their Baseline.
 	Comparisons []result.Comparison `json:"comparisons"`
 
-	casesDropped bool // the old result ran some that the new one did not
+	dropped bool // the old result ran a case or a check that the new one did not
 }
 
 // LeftOut counts what has no comparison.
@@ -36,6 +36,7 @@ type LeftOut struct {
 	Cases    int `json:"cases"`
 	Programs int `json:"programs"`
 	Figures  int `json:"figures"`
+	Checks   int `json:"checks"`
 }
 
 // Options tune Results.
@@ -55,6 +56,7 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 	}
 	d.requireFinished(older, "old")
 	d.requireFinished(newer, "new")
+	d.requireSameShards(older, newer)
 	pairs, unrunnable := d.pair(older, newer)
 	shared := slices.Concat(pairs, unrunnable)
 	for _, m := range o.Metrics {
@@ -79,7 +81,8 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 		d.chooseMetrics(p, o.Metrics, declared[p.newer.Scenario])
 		test.Comparisons += len(p.metrics)
 	}
-	d.Broken = append(d.Broken, brokenChecks(older, newer)...)
+	d.compareChecks(older, newer)
+	d.passOnWarnings(pairs)
 	for _, p := range pairs {
 		for _, m := range p.metrics {
 			c := test.Cases(p.older, p.newer, m)
@@ -105,20 +108,6 @@ func regressed(run *result.Run) bool {
 
 // failed leaves out a verdict within the result, which says nothing about the other.
 func failed(c *result.Case) bool { return c.Status == result.Fail && !regressed(&c.Run) }
-
-// brokenChecks names those that passed, and now fail.
-func brokenChecks(older, newer *result.Result) (names []string) {
-	passed := map[[2]string]bool{}
-	for _, c := range older.Checks {
-		passed[[2]string{c.Scenario, c.Name}] = c.Status == result.Pass
-	}
-	for _, c := range newer.Checks {
-		if c.Status == result.Fail && passed[[2]string{c.Scenario, c.Name}] {
-			names = append(names, fmt.Sprintf("%s, check %q", c.Scenario, c.Name))
-		}
-	}
-	return names
-}
 
 // pair gives the cases that ended in both results, and those that passed and now cannot run.
 func (d *Difference) pair(older, newer *result.Result) (pairs, unrunnable []pair) {
@@ -156,7 +145,7 @@ func (d *Difference) pair(older, newer *result.Result) (pairs, unrunnable []pair
 			}
 		}
 	}
-	d.LeftOut.Cases, d.casesDropped = len(meant)-len(pairs), len(unpaired) > 0
+	d.LeftOut.Cases, d.dropped = len(meant)-len(pairs), len(unpaired) > 0
 	return pairs, unrunnable
 }
 

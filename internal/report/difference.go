@@ -65,6 +65,7 @@ func differenceTotals(d *compare.Difference) string {
 	count(d.LeftOut.Cases, "case")
 	count(d.LeftOut.Programs, "program")
 	count(d.LeftOut.Figures, "figure")
+	count(d.LeftOut.Checks, "check")
 	if len(leftOut) > 0 {
 		line += "; " + strings.Join(leftOut, " and ") + " left out"
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -149,7 +150,7 @@ func TestProgramsAreReportedAndCompared(t *testing.T) {
 	w.run(0, "show -junit-xml - old.json", "program client: 4321 messages, 9Gbit/s")
 	w.run(1, "compare old.json new.json", "program.client.metrics.throughput_bps", "1 worse, 0 better, 1 equivalent")
 	w.run(2, "compare old.json own.json", "lacks program.client.metrics.throughput_bps")
-	w.run(2, "compare own.json own.json", "-metric program.client.metrics.hits=higher", "1 program left out")
+	w.run(2, "compare own.json own.json", "-metric program.client.metrics.hits=higher", "server of s is left out: it has no metrics", "3 programs left out")
 	w.run(0, "compare -metric program.client.metrics.hits=higher own.json own.json", "1 equivalent")
 }
 
@@ -205,4 +206,69 @@ func TestCompareWarnsOfWhatMakesItsVerdictsEmpty(t *testing.T) {
 	w.edit("old.json", "one.json", running("ib_write_bw"))
 	w.edit("old.json", "both.json", running("ib_write_bw", "-b"))
 	w.run(0, "compare one.json both.json", `The commands of the program client of s differ: "ib_write_bw", then "ib_write_bw -b".`)
+}
+
+func TestCompareAccountsForEveryCheck(t *testing.T) {
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -result none.json")
+	for _, status := range []result.Status{result.Pass, result.Fail, result.Skipped, result.Error} {
+		w.edit("none.json", string(status)+".json", func(r *result.Result) {
+			r.Checks = []result.Check{{Scenario: "s", Name: "k", Status: status}}
+		})
+	}
+	w.run(1, "compare pass.json fail.json", `s, check "k" passed, and now fails`)
+	w.run(1, "compare pass.json error.json", `s, check "k" passed, and now fails`)
+	w.run(0, "compare fail.json fail.json", `s, check "k" fails in both results`)
+	w.run(0, "compare -fail-on worse,inconclusive none.json pass.json")
+	for _, unjudged := range []string{"none.json", "skipped.json"} {
+		w.run(2, "compare "+unjudged+" fail.json", `Cannot judge: s, check "k" fails in the new result`)
+		w.run(0, "compare pass.json "+unjudged, `s, check "k" is left out`, "1 check left out")
+		w.run(1, "compare -fail-on worse,inconclusive pass.json "+unjudged)
+	}
+}
+
+func TestAShardDoesNotPassForTheWhole(t *testing.T) {
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -result whole.json")
+	for name, shards := range map[string][]int{"one.json": {1}, "two.json": {1, 3}} {
+		w.edit("whole.json", name, func(r *result.Result) {
+			r.Cases, r.Selection.Shards, r.Selection.ShardCount, r.Selection.Places = r.Cases[:1], shards, 3, []int{0}
+		})
+	}
+	w.run(2, "compare whole.json one.json", "the new one has only shard 1/3.")
+	w.run(2, "compare two.json whole.json", "The old result has only shard 1/3 and 3/3,")
+	w.run(2, "compare two.json one.json")
+	w.run(0, "compare one.json one.json", "Both results have only shard 1/3.")
+}
+
+func TestCompareRepeatsTheWarningsOfItsCases(t *testing.T) {
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -result clean.json")
+	w.edit("clean.json", "old.json", func(r *result.Result) { r.Cases[0].Warnings = []string{"Paused.", "Late."} })
+	w.edit("clean.json", "new.json", func(r *result.Result) {
+		r.Cases[0].Warnings = []string{"Run 1: Too low.", "Run 2: Too low.", "Run 2: Late."}
+		r.Cases[1].Warnings = []string{"Too low."}
+		for i := range 100 {
+			r.Cases[1].Warnings = append(r.Cases[1].Warnings, fmt.Sprintf("Behind by %d.", i))
+		}
+	})
+	first := w.open("clean.json").Cases[0].Name
+	out := w.run(0, "compare old.json new.json", "In the old result, "+first+" has this warning: Paused.", "In both results, "+first+" has this warning: Late.",
+		"In the new result, "+first+" and 1 more have this warning: Too low.", "There are more warnings")
+	if strings.Count(out, "Too low.") != 1 || strings.Count(out, "Behind") != 7 {
+		t.Errorf("the warnings are not merged and bounded:\n%s", out)
+	}
+}
+
+func TestWhatNeitherResultMeasuredIsCounted(t *testing.T) {
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -result clean.json")
+	w.edit("clean.json", "idle.json", func(r *result.Result) {
+		r.Cases[0].Traffic["idle"] = &result.Traffic{}
+		r.Cases[0].Program = map[string]*result.Program{"mute": {}, "null": {Metrics: map[string]*float64{"iops": nil}}}
+		r.Cases[1].Program = map[string]*result.Program{"null": {Metrics: map[string]*float64{"iops": new(5.0)}}}
+	})
+	w.run(0, "compare idle.json idle.json", "traffic.idle.throughput_bps of s is left out: neither result has it",
+		"mute of s is left out: it has no metrics", "null of s is left out: it has no metrics", "2 programs and 2 figures left out")
+	w.run(0, "compare -metric traffic.t.segments=lower -metric program.null.metrics.iops=higher idle.json idle.json", "; 1 figure left out")
 }
