@@ -207,3 +207,24 @@ func TestPerftestsOptionsAreFoundInTheCommand(t *testing.T) {
 	givesNothing("more than once").check(t, "sh -c 'ib_send_bw --output=bandwidth --report_gbits; ib_send_bw --output=bandwidth'", "12.5\n1500.1")
 	givesNothing("more than once").check(t, "sh -c 'ib_send_bw --output=bandwidth; ib_send_lat --output=latency'", "12.5\n1.1")
 }
+
+func TestAPeerThatMayHideOptionsCastsDoubt(t *testing.T) {
+	bandwidth := &Program{Format: FormatPerftest, Command: []string{"ib_write_bw", "--output=bandwidth"}}
+	latency := &Program{Format: FormatPerftest, Command: []string{"ib_send_lat"}}
+	for _, c := range []struct {
+		own                *Program
+		metric, peer, want string
+	}{
+		{bandwidth, throughput, "ib_write_bw --report_gbits $SERVER", "wrong unit"},
+		{bandwidth, throughput, "ib_write_bw $OPTIONS", "wrong unit"},
+		{bandwidth, throughput, "ib_write_bw server", ""},
+		{latency, meanLatency, "ib_send_lat $OPTIONS", "--latency_gap"},
+		{latency, meanLatency, "ib_send_lat server", ""},
+	} {
+		sample := Sample{Metrics: map[string]*float64{c.metric: new(5.0)}}
+		got := DoubtFromPeer(c.own, sample, &Program{Name: "client", Command: []string{"sh", "-c", c.peer}})
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("the peer %q gave %q, want %q", c.peer, got, c.want)
+		}
+	}
+}
