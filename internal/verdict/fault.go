@@ -77,6 +77,8 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 			continue
 		case packets != nil && *packets > chatter:
 			continue
+		case f.Kind == fault.QPError && brokeConnection(r, f.Host):
+			continue
 		case !watched.MetWork && len(watched.Unready) > 0:
 			why = fmt.Sprintf("it was in force only before %s ready. A fault's after makes it wait for a program", programsWere(watched.Unready))
 		case !watched.MetWork:
@@ -91,6 +93,16 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("The %s fault on %s had no effect: %s.", f.Kind, r.FaultSite(i), why))
 	}
 	return warnings
+}
+
+// brokeConnection reports whether a host lost a queue pair, which it can do with no work in hand.
+func brokeConnection(r *evidence.Run, host int) bool {
+	if r.Reports[host] == nil {
+		return false
+	}
+	rebuilt := func(e layout.EndRef) bool { return e.Host == host && r.EndReport(e).Condition.Reconnections.Count > 0 }
+	return len(r.Last[host].Trouble) > 0 ||
+		slices.ContainsFunc(slices.Concat(r.Connections...), func(c layout.Flow) bool { return rebuilt(c.From) || rebuilt(c.To) })
 }
 
 // firedOnLastMessage is for a fault that can act only on the messages of its own host.
