@@ -83,7 +83,8 @@ func plansOf(t *testing.T, source string) []*plan.Plan {
 	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return must(blocks.LoadSuite(blocks.Options{Paths: []string{path}}, nil))
+	plans, _, err := blocks.LoadSuite(blocks.Options{Paths: []string{path}}, nil)
+	return must(plans, err)
 }
 
 // reopened is a copy, by way of the file's form.

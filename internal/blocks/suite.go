@@ -37,11 +37,11 @@ type suite struct {
 }
 
 // LoadSuite is Load for paths that may be written as DIR/..., and for tags. It gives a plan
-// for each spec that has a selected case. Their labs are all of one kind.
-func LoadSuite(opts Options, tags []string) ([]*plan.Plan, error) {
+// for each spec that has a selected case. Their labs are all of one kind. The other specs are idle.
+func LoadSuite(opts Options, tags []string) (plans, idle []*plan.Plan, err error) {
 	s, err := findSuite(opts.Paths)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var loaders []*loader
 	var errs []error
@@ -55,21 +55,22 @@ func LoadSuite(opts Options, tags []string) ([]*plan.Plan, error) {
 		loaders, errs = append(loaders, l), append(errs, s.blame(m, err))
 	}
 	if err := joinDistinct(errs); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	selectCases(loaders, opts.Targets, tags, true)
-	var plans []*plan.Plan
 	for _, l := range loaders {
 		p, err := l.finish()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if len(p.Cases) > 0 {
-			plan.SetOrigin(p, plan.Origin{Dir: l.member.dir, Digest: l.spec.Digest()})
-			plans = append(plans, p)
+		if len(p.Cases) == 0 {
+			idle = append(idle, p)
+			continue
 		}
+		plan.SetOrigin(p, plan.Origin{Dir: l.member.dir, Digest: l.spec.Digest()})
+		plans = append(plans, p)
 	}
-	return plans, checkTogether(plans)
+	return plans, idle, checkTogether(plans)
 }
 
 // memberError is a spec's error in a suite, where a place in a shared module would not say whose it is.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,8 +43,12 @@ func (f *suiteFlags) register(cmd *cobra.Command) {
 // readSuite gives a plan for each spec, with the cases of all the shards. It prints nothing.
 func (f *suiteFlags) readSuite(cmd *cobra.Command, paths []string) ([]*spec.Plan, error) {
 	f.locate(cmd, paths)
-	plans, err := blocks.LoadSuite(f.Options, f.tags)
-	f.noteSecrets(plans...)
+	plans, idle, err := blocks.LoadSuite(f.Options, f.tags)
+	// A spec with no selected case still has its secrets on the command line, and its files to lose.
+	f.noteSecrets(slices.Concat(plans, idle)...)
+	for _, p := range idle {
+		err = cmp.Or(err, checkDataFiles(cmd, p))
+	}
 	return plans, err
 }
 
