@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rdmactl/rdmactl/internal/apply"
+	"github.com/rdmactl/rdmactl/internal/provenance"
 	"github.com/rdmactl/rdmactl/internal/store"
 	"github.com/rdmactl/rdmactl/internal/termtext"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -76,8 +77,11 @@ func (f *applyFlags) loadResumed(cmd *cobra.Command, paths []string) (*apply.Bat
 	if err != nil {
 		return nil, 0, refusal(err)
 	}
-	if len(f.Targets)+len(f.tags) == 0 {
-		f.Targets, f.tags = choice.Targets, choice.Tags
+	if len(f.Targets) == 0 {
+		f.Targets = choice.Targets
+	}
+	if len(f.tags) == 0 {
+		f.tags = choice.Tags
 	}
 	f.shard = cmp.Or(f.shard, choice.Shard)
 	batch, err := f.loadBatch(cmd, paths, f.seed)
@@ -102,6 +106,9 @@ func (f *applyFlags) loadFailed(cmd *cobra.Command, paths []string) (*apply.Batc
 	if err != nil {
 		return nil, err
 	}
+	if f.shard.Count > 1 { // a job that repeats its own command would rerun only a part of its own failures
+		return nil, fmt.Errorf("-failed takes no -shard, which would leave out some failures of %s. To rerun a shard's failures, name its result alone", earlier.name)
+	}
 	plans, err := f.readSuite(cmd, paths)
 	if err != nil {
 		return nil, err
@@ -117,5 +124,20 @@ func (f *applyFlags) loadFailed(cmd *cobra.Command, paths []string) (*apply.Batc
 		return nil, errNothingFailed
 	}
 	f.Targets, f.tags = failures.Targets, nil
-	return f.loadBatch(cmd, paths, f.seed)
+	batch, err := f.loadBatch(cmd, paths, f.seed)
+	if err != nil {
+		return nil, err
+	}
+	return batch, f.checkRerunIsAlike(cmd, earlier, batch.Result)
+}
+
+// checkRerunIsAlike keeps a forgotten flag from making a failure look mended.
+func (f *applyFlags) checkRerunIsAlike(cmd *cobra.Command, earlier namedRun, rerun *result.Result) error {
+	if was, is := earlier.Lab, rerun.Lab; f.Lab == "" && was.Kind != is.Kind {
+		return fmt.Errorf("-failed: %s ran on the lab %q, and this would run on %q. Say which is meant with -lab", earlier.name, was.Name, is.Name)
+	}
+	if changes := provenance.VariableChanges(earlier.Variables, rerun.Variables); len(changes) > 0 {
+		fmt.Fprintf(escaped(cmd.ErrOrStderr()), "Warning: the variables differ from those of %s: %s.\n", earlier.name, strings.Join(changes, "; "))
+	}
+	return nil
 }

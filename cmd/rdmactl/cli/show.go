@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -101,5 +102,15 @@ func (f *showFlags) merge(cmd *cobra.Command, names []string) (*result.Result, e
 	if missing := apply.MissingShards(r); len(missing) > 0 && !partial {
 		return nil, fmt.Errorf("the result is not whole: it lacks shard %s. To show what there is, add -partial", strings.Join(missing, " and "))
 	}
+	warnOfUnlikeCommits(cmd, parts)
 	return r, nil
+}
+
+// warnOfUnlikeCommits notices a file that an earlier night left among the shards.
+func warnOfUnlikeCommits(cmd *cobra.Command, parts []apply.Part) {
+	parts = slices.DeleteFunc(slices.Clone(parts), func(p apply.Part) bool { return p.Commit == nil })
+	if at := slices.IndexFunc(parts, func(p apply.Part) bool { return p.Commit.ID != parts[0].Commit.ID }); at >= 0 {
+		fmt.Fprintf(escaped(cmd.ErrOrStderr()), "Warning: %s is of commit %.10s, and %s of %.10s. Check that neither is left from an earlier run.\n",
+			parts[0].Name, parts[0].Commit.ID, parts[at].Name, parts[at].Commit.ID)
+	}
 }
