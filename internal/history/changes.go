@@ -1,15 +1,15 @@
 package history
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
+	"path"
 	"strings"
 	"unique"
 
 	"github.com/rdmactl/rdmactl/internal/compare"
+	"github.com/rdmactl/rdmactl/internal/provenance"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -66,13 +66,7 @@ func changesBetween(before, after *sighting) (changes []string) {
 	if before.version != after.version {
 		changes = append(changes, fmt.Sprintf("rdmactl is %s, then %s.", before.version, after.version))
 	}
-	var variables []string
-	for _, name := range slices.Sorted(maps.Keys(after.Variables)) {
-		if was, is := compact(before.Variables[name]), compact(after.Variables[name]); was != "" && was != is {
-			variables = append(variables, fmt.Sprintf("%s is %.40s, then %.40s", name, was, is))
-		}
-	}
-	if len(variables) > 0 {
+	if variables := provenance.VariableChanges(before.variables(), after.variables()); len(variables) > 0 {
 		changes = append(changes, "The variables differ: "+strings.Join(variables, "; ")+".")
 	}
 	if before.conditions != after.conditions {
@@ -81,8 +75,9 @@ func changesBetween(before, after *sighting) (changes []string) {
 	return changes
 }
 
-func compact(value json.RawMessage) string {
-	var text bytes.Buffer
-	_ = json.Compact(&text, value) // one that is absent stays empty
-	return text.String()
+// variables are those of the case's own spec, since a suite's others do not bear on it.
+func (s *sighting) variables() map[string]json.RawMessage {
+	own := maps.Clone(s.Variables)
+	maps.DeleteFunc(own, func(name string, _ json.RawMessage) bool { return path.Dir(name) != s.spec })
+	return own
 }

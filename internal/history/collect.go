@@ -51,11 +51,12 @@ type subject struct {
 // sighting is a subject in one run.
 type sighting struct {
 	*run
+	spec       string // its directory in the suite
 	conditions conditions
 	values     map[string]float64 // by the metric's name
 	leftOut    string
-	seed       uint64            // 0 if it changes no figure
-	figures    [sha256.Size]byte // with the time of the run
+	seed       uint64 // 0 if it changes no figure
+	figures    [sha256.Size]byte
 }
 
 type run struct {
@@ -64,6 +65,7 @@ type run struct {
 	result.Origin
 	lab     result.Lab
 	version string
+	isShard bool
 }
 
 // NewCollector has no result yet.
@@ -87,14 +89,16 @@ func (c *Collector) Add(name string, r *result.Result) {
 	}
 	c.runs++
 	of := &run{name: name, started: r.Started, Origin: r.Origin, lab: r.Lab, version: r.Version}
+	of.isShard = r.Selection != nil && r.Selection.ShardCount > 0
 	lab, usual := Lab{r.Lab.Kind, r.Lab.Name, r.Lab.Simulated}, compare.UsualMetrics(r)
 	for i := range r.Cases {
-		if one := &r.Cases[i]; c.isTargeted(one) && one.Status != result.Skipped {
+		one := &r.Cases[i]
+		if spec := specOf(r, one); c.isTargeted(one, spec) && one.Status != result.Skipped {
 			metrics := c.Metrics
 			if len(metrics) == 0 {
 				metrics = usual(one)
 			}
-			c.subject(subjectKey{lab, one.Name}).add(of, one, metrics)
+			c.subject(subjectKey{lab, one.Name}).add(of, spec, one, metrics)
 		}
 	}
 }
@@ -108,9 +112,9 @@ func (c *Collector) wants(r *result.Result) bool {
 	return c.Lab == "" || c.Lab == r.Lab.Name
 }
 
-func (c *Collector) isTargeted(one *result.Case) (is bool) {
+func (c *Collector) isTargeted(one *result.Case, spec string) (is bool) {
 	for _, t := range c.targets {
-		if t.matches(one) {
+		if t.matches(one, spec) {
 			t.matched, is = true, true
 		}
 	}
@@ -125,15 +129,13 @@ func (c *Collector) subject(key subjectKey) *subject {
 	return c.byKey[key]
 }
 
-func (s *subject) add(of *run, c *result.Case, metrics []metric.Metric) {
-	seen := sighting{run: of, conditions: conditionsOf(c), values: map[string]float64{}, leftOut: whyLeftOut(c)}
+func (s *subject) add(of *run, spec string, c *result.Case, metrics []metric.Metric) {
+	seen := sighting{run: of, spec: spec, conditions: conditionsOf(c), values: map[string]float64{}, leftOut: whyLeftOut(c)}
 	if !compare.SeedFree(c.Settings) {
 		seen.seed = c.Seed
 	}
-	if !s.lab.Simulated {
-		figures, _ := json.Marshal(c.Figures) // they were decoded from JSON
-		seen.figures = sha256.Sum256(of.started.UTC().AppendFormat(figures, time.RFC3339Nano))
-	}
+	figures, _ := json.Marshal(c.Figures) // they were decoded from JSON
+	seen.figures = sha256.Sum256(figures)
 	for _, m := range metrics {
 		value, measured := c.Number(m.Path...)
 		if !measured {
@@ -204,21 +206,29 @@ func (c *Collector) History() (*History, error) {
 	return h, nil
 }
 
-// settle puts the sightings in order, and keeps the last few. A real lab never repeats
-// every figure within a second, so a sighting that does is a copy, as a resumed run or a second file has.
+// settle puts the sightings in order, leaves out the copies, and keeps the last few.
 func (s *subject) settle(last int) {
 	slices.SortStableFunc(s.sightings, func(a, b sighting) int { return a.started.Compare(b.started) })
-	firstWith := map[[sha256.Size]byte]string{}
-	for i := range s.sightings {
-		switch seen := &s.sightings[i]; {
-		case s.lab.Simulated || seen.leftOut != "":
-		case firstWith[seen.figures] != "":
-			seen.leftOut = "its figures are a copy of those of " + RunName(firstWith[seen.figures])
-		default:
-			firstWith[seen.figures] = seen.name
-		}
+	if !s.replays() { // or else runs repeat every figure anyway, and no test counts them
+		s.leaveOutCopies()
 	}
 	if last > 0 {
 		s.sightings = s.sightings[max(0, len(s.sightings)-last):]
+	}
+}
+
+// leaveOutCopies finds a run that has a second file, was resumed from a file, or was merged. The copy has the
+// same figures and the same start, except that a merged result starts with the earliest of its shards.
+func (s *subject) leaveOutCopies() {
+	latestWith := map[[sha256.Size]byte]*sighting{}
+	for i := range s.sightings {
+		seen := &s.sightings[i]
+		switch earlier := latestWith[seen.figures]; {
+		case seen.leftOut != "":
+		case earlier != nil && (earlier.started.Equal(seen.started) || seen.isShard && !earlier.isShard):
+			seen.leftOut = "its figures are a copy of those of " + RunName(earlier.name)
+		default:
+			latestWith[seen.figures] = seen
+		}
 	}
 }

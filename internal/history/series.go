@@ -29,7 +29,7 @@ func RunName(run string) string {
 
 func (s *subject) series(alpha, tolerance float64) (all []Series) {
 	changes := changesAlong(s.sightings)
-	oneSeed := !slices.ContainsFunc(s.sightings, func(seen sighting) bool { return seen.leftOut == "" && seen.seed != s.usualSeed() })
+	replays := s.replays()
 	for _, m := range s.metrics {
 		series := Series{Lab: s.lab, Case: s.name, Metric: m.Name(), Better: m.Better, Shifts: []Shift{}}
 		for i := range s.sightings {
@@ -42,10 +42,15 @@ func (s *subject) series(alpha, tolerance float64) (all []Series) {
 			}
 			series.Points = append(series.Points, p)
 		}
-		series.findShifts(s.lab.Simulated && oneSeed, alpha, tolerance)
+		series.findShifts(replays, alpha, tolerance)
 		all = append(all, series)
 	}
 	return all
+}
+
+// replays reports whether the runs are simulated, and all have one seed or need none.
+func (s *subject) replays() bool {
+	return s.lab.Simulated && !slices.ContainsFunc(s.sightings, func(seen sighting) bool { return seen.leftOut == "" && seen.seed != s.usualSeed() })
 }
 
 // usualSeed is that of the first sighting that counts.
