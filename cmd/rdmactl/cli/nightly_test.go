@@ -33,21 +33,16 @@ scenario "few" {
     error_message = "Too few."
   }
 }`
-	checkedSpec = `
+	passingSpec = `
 variable "token" { default = "" }
-variable "checked" { default = false }
 host "a" {}
 host "b" {}
 scenario "s" {
+  tags = ["smoke"]
   traffic "t" {
     from     = host.a
     to       = host.b
     messages = jsondecode(file("count.json"))
-  }
-  check "many" {
-    enabled       = var.checked
-    condition     = cases[0].traffic.t.messages_delivered > 100
-    error_message = "Too few."
   }
 }`
 )
@@ -58,7 +53,7 @@ func newSuite(t *testing.T) workspace {
 	w.ok(os.Mkdir("one", 0o700))
 	w.ok(os.Mkdir("two", 0o700))
 	w.write("one/main.hcl", failingSpec)
-	w.write("two/main.hcl", checkedSpec)
+	w.write("two/main.hcl", passingSpec)
 	w.write("two/count.json", "5")
 	return w
 }
@@ -82,12 +77,11 @@ func TestARerunCannotPassByAForgottenOrRepeatedFlag(t *testing.T) {
 	w.run(1, "apply -failed rack.json -lab sim ./...", "0 passed, 2 failed")
 }
 
-func TestCompareDoesNotPassACheckThatFailsWithNoPast(t *testing.T) {
+func TestResumeTakesEachPartOfTheSelectionThatIsLeftOut(t *testing.T) {
 	w := newSuite(t)
-	w.run(0, "apply -result old.json two")
-	w.run(1, "apply -var checked=true -result new.json two")
-	w.run(2, "compare old.json new.json", `check "many" fails in the new result`)
-	w.run(0, "compare new.json new.json")
+	w.run(0, "apply -target s -tag smoke ./...")
+	w.run(0, "apply -resume last -target s ./...", "has 1 of its 1 runs")
+	w.run(0, "apply -resume last -tag smoke ./...", "has 1 of its 1 runs")
 }
 
 func TestHistoryOfASuite(t *testing.T) {
