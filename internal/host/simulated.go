@@ -103,7 +103,7 @@ func (p *simPlatform) courier(_ msgr.Manager, desk *connect.Desk) (connect.Couri
 func (p *simPlatform) drive(poller *poller) (driver, error) {
 	d := &simDriver{platform: p, poller: poller, due: msgr.Never}
 	d.timer = p.Fabric.NewTimer(d.step)
-	p.drivers = append(slices.DeleteFunc(p.drivers, func(earlier *simDriver) bool { return earlier.stopped }), d)
+	p.drivers = append(p.drivers, d)
 	d.wake()
 	return d, nil
 }
@@ -209,7 +209,9 @@ func (d *simDriver) stepAt(at time.Duration) {
 func (d *simDriver) do(f func()) { f() }
 func (d *simDriver) wake()       { d.stepAt(d.platform.now()) }
 
+// stop has the platform forget the driver, which would keep all its poller's connections in memory.
 func (d *simDriver) stop() {
 	d.stopped = true
 	d.timer.Stop()
+	d.platform.drivers = slices.DeleteFunc(d.platform.drivers, func(other *simDriver) bool { return other == d })
 }

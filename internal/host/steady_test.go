@@ -2,8 +2,10 @@ package host
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/rdmactl/rdmactl/internal/connect"
 	"github.com/rdmactl/rdmactl/internal/control"
@@ -109,5 +111,21 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 				t.Errorf("the traffic did not run: %+v, %v", s, err)
 			}
 		})
+	}
+}
+
+// A large simulation releases each host as soon as it has reported, to make room for the next report.
+func TestAReleasedHostKeepsNoTraffic(t *testing.T) {
+	settings := &msgr.Settings{QP: msgr.QPSettings{SendDepth: 16, RecvDepth: 16}, Polling: msgr.Polling{Mode: msgr.PollEvent, CQ: msgr.CQSplit, Batch: 8}}
+	fabric, sender := startEndless(t, pattern.Workload{Pattern: pattern.RawWrite, Sizes: pattern.Sizes{{Bytes: 8, Weight: 1}}, Depth: 4}, settings)
+	for fabric.Step(100 * time.Microsecond) {
+		continue
+	}
+	run := weak.Make(sender.run.traffic[0])
+	if err := sender.Release(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if runtime.GC(); run.Value() != nil {
+		t.Error("the traffic is still in memory")
 	}
 }

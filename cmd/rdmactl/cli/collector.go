@@ -17,10 +17,10 @@ func boundGarbage() {
 
 // limitMemory has itself called again after the next collection.
 func limitMemory(mostLive int64) {
-	const leastRoom = 1 << 30
+	const leastRoom = 512 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	mostLive = max(mostLive, int64(live[0].Value.Uint64()))
-	debug.SetMemoryLimit(mostLive + max(leastRoom, mostLive/3))
+	debug.SetMemoryLimit(mostLive + max(leastRoom, mostLive/4))
 	runtime.AddCleanup(new(*byte), limitMemory, mostLive)
 }

@@ -69,6 +69,7 @@ func (a *agenda) set(t *Timer, at time.Duration) {
 func (a *agenda) remove(t *Timer) {
 	hole, end := t.place-1, len(a.heap)-1
 	last := a.heap[end]
+	a.heap[end].timer = nil // or it would keep what its function uses in memory
 	a.heap, t.place = a.heap[:end], 0
 	if hole < end {
 		a.settle(hole, last)
