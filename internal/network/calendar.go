@@ -9,7 +9,6 @@ import (
 // event is a part of whatever it wakes. It cannot be moved or cancelled.
 type event struct {
 	handler interface{ fire() }
-	next    *event // due in the same nanosecond
 	pending bool
 }
 
@@ -21,8 +20,11 @@ const horizon = 1 << 13
 // beyond. Events that are due together fire in the order in which they were added.
 type calendar struct {
 	now      time.Duration
-	slots    [horizon]struct{ first, last *event }
+	slots    [horizon][]*event
 	occupied [horizon / 64]uint64
+	taken    int // from the earliest slot
+	spare    [][]*event
+	fetched  int // keeps the reads of prefetch from being optimised away
 	near     int // events on the wheel
 	far      distant
 	added    uint64
@@ -33,7 +35,7 @@ func (c *calendar) add(e *event, at time.Duration) {
 	if e.pending {
 		return
 	}
-	e.pending, e.next = true, nil
+	e.pending = true
 	if at = max(at, c.now); at-c.now >= horizon {
 		c.added++
 		c.far = append(c.far, appointment{at, c.added, e})
@@ -41,14 +43,11 @@ func (c *calendar) add(e *event, at time.Duration) {
 		return
 	}
 	i := uint(at) % horizon
-	slot := &c.slots[i]
-	if slot.first == nil {
-		slot.first = e
-		c.occupied[i/64] |= 1 << (i % 64)
-	} else {
-		slot.last.next = e
+	if last := len(c.spare) - 1; c.slots[i] == nil && last >= 0 {
+		c.slots[i], c.spare = c.spare[last], c.spare[:last]
 	}
-	slot.last = e
+	c.slots[i] = append(c.slots[i], e)
+	c.occupied[i/64] |= 1 << (i % 64)
 	c.near++
 }
 
@@ -74,15 +73,25 @@ func (c *calendar) take(until time.Duration) (e *event) {
 		at, e = c.far[0].at, c.far[0].event
 		heap.Pop(&c.far)
 	case onWheel:
-		i := uint(at) % horizon
-		e = c.slots[i].first
-		if c.slots[i].first = e.next; e.next == nil {
-			c.occupied[i/64] &^= 1 << (i % 64)
-		}
-		c.near--
+		e = c.takeFrom(uint(at) % horizon)
 	}
 	if c.now = max(c.now, at); e != nil {
 		e.pending = false
+	}
+	return e
+}
+
+func (c *calendar) takeFrom(i uint) *event {
+	slot := c.slots[i]
+	if c.taken == 0 && len(slot) > 1 {
+		c.fetched = prefetch(slot)
+	}
+	e := slot[c.taken]
+	slot[c.taken] = nil
+	c.near--
+	if c.taken++; c.taken == len(slot) {
+		c.taken, c.slots[i], c.spare = 0, nil, append(c.spare, slot[:0])
+		c.occupied[i/64] &^= 1 << (i % 64)
 	}
 	return e
 }
