@@ -23,6 +23,12 @@ func (p Ports) Full(port topology.Port) bool {
 	return !p.Graph.IsHost(p.Graph.Near(port)) && !p.Graph.IsHost(p.Graph.Far(port)) && p.busy(port) >= fullShare
 }
 
+// FillsAHostCable reports whether a path is full where it starts or ends. No choice of
+// the cables between, and no less load on them, would then carry more to or from that host.
+func (p Ports) FillsAHostCable(path []topology.Port) bool {
+	return p.busy(path[0]) >= fullShare || p.busy(path[len(path)-1]) >= fullShare
+}
+
 // Crowd is a full port that a traffic's flow shares with others.
 type Crowd struct {
 	At    topology.Port

@@ -63,6 +63,7 @@ func (n *Network) Impair(site topology.Site, impairment Impairment) {
 					all = all.and(f.Outward())
 				}
 			}
+			all.Storm = all.Storm && !all.isCut() // its frames do not cross a cut cable
 			n.ports[id].impair(all)
 		}
 	}

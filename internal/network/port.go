@@ -106,7 +106,7 @@ func (p *port) enqueue(k *packet) {
 	l.last = k
 	p.backlog |= 1 << k.lane
 	p.resize(l, int(k.size))
-	if p.faulty && p.impairment.Storm {
+	if p.faulty && p.impairment.Storm && l.lossless {
 		p.impaired.stormed++
 	}
 	p.wake()

@@ -65,8 +65,16 @@ func (g *Graph) Far(p Port) int {
 	return g.Cables[p.Cable()].From
 }
 
-// PortName is as in "leaf[0] → spine[1]".
-func (g *Graph) PortName(p Port) string { return g.Nodes[g.Near(p)] + " → " + g.Nodes[g.Far(p)] }
+// PortName is as in "leaf[0] → spine[1]". It adds the cable's name if another joins the same two nodes.
+func (g *Graph) PortName(p Port) string {
+	name := g.Nodes[g.Near(p)] + " → " + g.Nodes[g.Far(p)]
+	for other := range g.Ports() {
+		if other != p && g.Near(other) == g.Near(p) && g.Far(other) == g.Far(p) {
+			return name + " (" + g.Cables[p.Cable()].Name + ")"
+		}
+	}
+	return name
+}
 
 // Exits lists the ports on which each node sends.
 func (g *Graph) Exits() [][]Port {

@@ -52,6 +52,9 @@ func (full crowds) worst(r *evidence.Run, index int) (worst diagnose.Crowd, foun
 	}
 	for _, f := range r.Flows[index] {
 		path, own := dataPath(r, f), r.EndReport(f.From).Outbound.Bytes
+		if portsOf(r).FillsAHostCable(path) {
+			continue
+		}
 		for at, p := range path {
 			l := full[p]
 			if l == nil || l.flows <= max(1, worst.Flows) || !l.noticeable(l.bytes-own) {

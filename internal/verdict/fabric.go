@@ -8,10 +8,12 @@ import (
 	"github.com/rdmactl/rdmactl/internal/diagnose"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/internal/topology"
+	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -20,16 +22,24 @@ func portsOf(r *evidence.Run) diagnose.Ports {
 }
 
 // blameFabric gives a connection that has been silent for a time a better cause than its
-// ends could, if pauses have held either of its paths for much of that time.
+// ends could, if pauses have held either of its paths for much of that time. If they have
+// not, and the ends know of no cause, it adds where packets were lost or held up.
 func blameFabric(r *evidence.Run, f *result.Failure, of layout.Flow, silent time.Duration, symptom string) {
 	if !r.Modelled() {
 		return
 	}
+	var crossed []topology.Port
 	for _, way := range []layout.Flow{of, of.Reversed()} {
 		path, priority := r.PathOf(way)
+		crossed = append(crossed, path...)
 		if d, stuck := portsOf(r).Stuck(path, priority, silent/2); stuck {
 			f.Cause, f.Message, f.WaitCycle = d.Cause, symptom+" "+d.Message, d.Cycle
 			return
+		}
+	}
+	if f.Cause == msgr.CausePeerUnreachable || f.Cause == msgr.CauseUnexplainedStall {
+		for _, sentence := range portsOf(r).Obstacles(crossed, silent) {
+			f.Message += " " + sentence
 		}
 	}
 }
@@ -73,6 +83,26 @@ func holds(r *evidence.Run) (warnings []string) {
 			warnings = append(warnings, ports.Sentence(r.Case.Traffic[index].Name, worst, len(used[worst.Root].hosts)))
 		} else if crowd, found := full.worst(r, index); found {
 			warnings = append(warnings, ports.CrowdSentence(r.Case.Traffic[index].Name, crowd))
+		}
+	}
+	return append(warnings, overflows(r)...)
+}
+
+// overflows has a sentence for each traffic that crosses a port which dropped packets.
+func overflows(r *evidence.Run) (warnings []string) {
+	if !slices.ContainsFunc(r.Fabric.Ports, func(p network.PortReport) bool { return p.Drops > 0 }) {
+		return nil
+	}
+	for index, flows := range r.Flows {
+		var crossed []topology.Port
+		for _, f := range flows {
+			// The drops are not those of a traffic in a lossless priority.
+			if _, priority := r.PathOf(f); !plan.Fabric(r.Case).IsLossless(priority) {
+				crossed = append(crossed, dataPath(r, f)...)
+			}
+		}
+		if sentence, found := portsOf(r).Overflow(r.Case.Traffic[index].Name, crossed); found {
+			warnings = append(warnings, sentence)
 		}
 	}
 	return warnings
