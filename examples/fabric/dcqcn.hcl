@@ -42,18 +42,26 @@ link "core" {
 }
 
 variable "repeat" {
-  description = "Runs of each case. Each seed hashes the flows onto other paths."
-  default     = 15
+  description = "Runs of each case of the victim. Each seed hashes the flows onto other paths."
+  default     = 31
+}
+
+variable "polarised" {
+  description = "The testbed's switches are of one model, and those of its authors' ns-3 model all hash alike."
+  default     = true
 }
 
 # One sender has a port of the last switch to itself, and three share its two uplinks.
 scenario "unfairness" {
   matrix { control = ["none", "dcqcn"] }
-  warmup   = "100ms"
-  duration = "100ms"
-  repeat   = var.repeat
+  warmup   = matrix.control == "none" ? "20ms" : "100ms"
+  duration = "50ms"
+  repeat   = 15
 
-  fabric { congestion_control = matrix.control }
+  fabric {
+    congestion_control = matrix.control
+    polarised          = var.polarised
+  }
 
   dynamic "traffic" {
     for_each = { lone = [host.rack4[1]], others = slice(host.rack1, 0, 3) }
@@ -74,11 +82,16 @@ scenario "victim" {
     control = ["none", "dcqcn"]
     extra   = [0, 2]
   }
-  warmup   = "100ms"
-  duration = "100ms"
+  # Under PFC alone the buffers must fill, and then a message takes long to get through them.
+  # DCQCN takes longer to settle, and keeps them empty.
+  warmup   = matrix.control == "none" ? "20ms" : "60ms"
+  duration = matrix.control == "none" ? "50ms" : "15ms"
   repeat   = var.repeat
 
-  fabric { congestion_control = matrix.control }
+  fabric {
+    congestion_control = matrix.control
+    polarised          = var.polarised
+  }
 
   dynamic "traffic" {
     for_each = {
@@ -91,7 +104,9 @@ scenario "victim" {
       to      = traffic.value.to
       pattern = "raw_write"
       size    = "256KiB"
-      depth   = 32
+      depth   = matrix.control == "none" ? 32 : 4
+      # As in the paper, the victim's transfer ends while the incast goes on.
+      messages = traffic.key == "victim" ? 32 : null
     }
   }
 }
@@ -100,7 +115,7 @@ scenario "victim" {
 scenario "incast" {
   matrix { senders = [1, 2, 4, 8, 12, 16, 19] }
   warmup   = "100ms"
-  duration = "100ms"
+  duration = "50ms"
 
   fabric { congestion_control = "dcqcn" }
 
