@@ -1,10 +1,11 @@
-package figures
+package figures_test
 
 import (
 	"slices"
 	"testing"
 
 	"github.com/rdmactl/rdmactl/internal/draft"
+	"github.com/rdmactl/rdmactl/internal/figures"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -14,7 +15,7 @@ func TestMedianPassesOverRunsThatWereCutShort(t *testing.T) {
 	whole.Traffic["t"], partial.Traffic["t"] = &result.Traffic{Segments: 9}, &result.Traffic{Segments: 2}
 	unstarted := draft.Run(2, result.Error)
 	for _, runs := range [][]result.Run{{whole, unstarted}, {unstarted, whole}, {whole, partial}} {
-		if got := Median(runs); len(got.Faults) != 1 || got.Faults[0].Fired != 5 || got.Traffic["t"].Segments != 9 {
+		if got := figures.Median(runs); len(got.Faults) != 1 || got.Faults[0].Fired != 5 || got.Traffic["t"].Segments != 9 {
 			t.Errorf("got %+v", got)
 		}
 	}
@@ -27,7 +28,7 @@ func TestMedianOfAnObservedProgram(t *testing.T) {
 		return r
 	}
 	first := []result.VerbsConnection{{Transport: "RC", Number: 30}}
-	got := Median([]result.Run{
+	got := figures.Median([]result.Run{
 		run(nil),
 		run(&result.Verbs{SendsPosted: 9, ThroughputBPS: new(1.0), Connections: first}),
 		run(&result.Verbs{SendsPosted: 1, ThroughputBPS: new(3.0), LatencyNS: &result.Latency{P99: 7}, Connections: []result.VerbsConnection{{Transport: "UD", Number: 10}, {}}}),

@@ -36,6 +36,7 @@ func TestAPatternThatTakesPartOfANumberGetsAWarning(t *testing.T) {
 	for _, c := range []struct{ pattern, printed, whole string }{
 		{iops, "read: IOPS=81.5k, BW=318MiB/s", "81.5k"},
 		{iops, "IOPS=2M", "2M"},
+		{iops, "IOPS=81,5 at most", "81,5"},
 		{iops, "IOPS=1,081,000", "1,081,000"},
 		{iops, "IOPS=8.1e+04", "8.1e+04"},
 		{`IOPS=(\d+)`, "IOPS=0.9", "0.9"},
@@ -45,7 +46,6 @@ func TestAPatternThatTakesPartOfANumberGetsAWarning(t *testing.T) {
 		{errors, "saw -3 errors", "-3"},
 
 		{iops, "IOPS=815, BW=3MiB/s", ""},
-		{iops, "IOPS=815,3", ""},
 		{`IOPS=(\d+)`, "IOPS=815.", ""},
 		{`IOPS=([0-9.]+)k`, "IOPS=81.5k", ""},
 		{`BW=(\d+)`, "BW=318MiB/s", ""},
