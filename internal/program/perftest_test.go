@@ -228,3 +228,38 @@ func TestAPeerThatMayHideOptionsCastsDoubt(t *testing.T) {
 		}
 	}
 }
+
+func TestEndsThatDisagreeCastDoubt(t *testing.T) {
+	const (
+		// On Soft-RoCE, these came from a client with -b whose server had none, and from a server whose client had -s 4096.
+		oneWay, received = mebibytes + "\n 4096 50 11.36 7.03 0.001799", mebibytes + "\n 65536 50 0.00 29642.54 0.474281"
+		direction, size  = "one direction", "too high"
+	)
+	for _, c := range []struct{ own, printed, peer, want string }{
+		{"ib_write_bw -b server", oneWay, "ib_write_bw", direction},
+		{"ib_read_bw server", oneWay, "ib_read_bw --bidirectional", direction},
+		{"ib_write_bw -Fb --output=message_rate server", "0.5", "ib_write_bw -p18515", direction},
+		{"ib_write_bw -b server", oneWay, "ib_write_bw $OPTIONS", direction},
+		{"ib_write_bw -b server", oneWay, "ib_write_bw -b", ""},
+		{"ib_write_bw -b server", oneWay, "ib_write_bw --port 18516", ""},
+		{"ib_write_bw -b server", oneWay, "ib_read_bw", ""},
+		{"ib_send_bw", received, "ib_send_bw -s 4096 server", size},
+		{"ib_send_bw", received, "ib_send_bw -Fs4K server", size},
+		{"ib_send_bw", received, "ib_send_bw $OPTIONS server", size},
+		{"ib_send_bw -s 1M --output=bandwidth", "12.5", "ib_send_bw server", size},
+		{"ib_send_bw", received, "ib_send_bw server", ""},
+		{"ib_send_bw", received, "ib_send_bw --size=64K $SERVER", ""},
+		{"ib_send_bw -a", received, "ib_send_bw -a $SERVER", ""},
+		{"ib_send_bw", received, "ib_send_bw -s 4096 -p 18516 server", ""},
+		{"ib_send_bw -s 4096 server", oneWay, "ib_send_bw $OPTIONS", ""},
+		{"ib_write_bw", received, "ib_write_bw -s 4096 server", ""},
+	} {
+		own := &Program{Format: FormatPerftest, Command: []string{"sh", "-c", c.own}}
+		o := output{perftest: &perftestTable{options: readPerftestOptions(own.Command)}}
+		o.read(strings.NewReader(c.printed))
+		got := DoubtFromPeer(own, o.sample(), &Program{Name: "peer", Command: []string{"sh", "-c", c.peer}})
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%q with the peer %q gave %q, want %q", c.own, c.peer, got, c.want)
+		}
+	}
+}

@@ -50,7 +50,9 @@ func (r *perftestRuns) readCommand(words []string) {
 	}
 	switch name, arguments := path.Base(words[0]), words[1:]; {
 	case perftestName.MatchString(name):
-		r.shown = append(r.shown, parsePerftestOptions(arguments))
+		o := parsePerftestOptions(arguments)
+		o.test = name
+		r.shown = append(r.shown, o)
 		r.hidden = r.hidden || slices.Contains(arguments, unknownWord)
 	case slices.Contains(bystanders, name):
 	case slices.Contains(launchers, name):

@@ -169,7 +169,7 @@ func (r *perftestReading) checkClock() {
 	for _, name := range []string{messageRate, meanLatency, throughput} {
 		if c, has := r.cells[name]; has {
 			if !c.measured() {
-				r.warnf("printed %v for a result, so those metrics are null. Either perftest could not calibrate its clock, or nothing completed.", c.value)
+				r.warnf("printed %v for a result, so those metrics are null. Either perftest could not calibrate its clock, or nothing completed, as when only one end has --reversed.", c.value)
 			}
 			return
 		}

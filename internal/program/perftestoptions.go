@@ -1,6 +1,9 @@
 package program
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // perftestOptions are those of perftest's options that change the meaning of its
 // output, and leave no trace there.
@@ -8,6 +11,8 @@ type perftestOptions struct {
 	cycles, gap, gigabits, bidirectional, infinite bool
 
 	output string // what a bare number is, with --output
+	// test, port and size are as the command spells them, or "". They show whether two ends agree.
+	test, port, size string
 	// hidden says that there may be more of them, in a script or a variable.
 	hidden bool
 }
@@ -29,6 +34,7 @@ func (o *perftestOptions) include(run, first perftestOptions) {
 	o.cycles, o.gap = o.cycles || run.cycles, o.gap || run.gap
 	o.bidirectional, o.infinite = o.bidirectional || run.bidirectional, o.infinite || run.infinite
 	o.gigabits = o.gigabits || run.gigabits
+	o.test, o.port, o.size = cmp.Or(o.test, run.test), cmp.Or(o.port, run.port), cmp.Or(o.size, run.size)
 	if run.output != first.output || run.output != "" && run.gigabits != first.gigabits {
 		o.output = mixedOutput
 	} else if o.output != mixedOutput {
@@ -41,17 +47,20 @@ const mixedOutput = "mixed"
 
 // take reads a word as getopt_long does, which lets a long option be cut short.
 func (o *perftestOptions) take(word string, following []string) {
+	var next string
+	if len(following) > 0 {
+		next = following[0]
+	}
 	long, isLong := strings.CutPrefix(word, "--")
 	if !isLong {
 		if letters, isShort := strings.CutPrefix(word, "-"); isShort {
-			flags := strings.TrimSuffix(letters, strings.TrimLeft(letters, perftestFlags))
-			o.cycles, o.bidirectional = o.cycles || strings.Contains(flags, "C"), o.bidirectional || strings.Contains(flags, "b")
+			o.takeShort(letters, next)
 		}
 		return
 	}
 	name, value, joined := strings.Cut(long, "=")
-	if !joined && len(following) > 0 {
-		value = following[0]
+	if !joined {
+		value = next
 	}
 	switch is := func(option string) bool { return name != "" && strings.HasPrefix(option, name) }; {
 	case is("report-cycles"):
@@ -66,5 +75,30 @@ func (o *perftestOptions) take(word string, following []string) {
 		o.infinite = true
 	case is("output"):
 		o.output = value
+	case is("port"):
+		o.port = value
+	case is("size"):
+		o.size = value
+	case name == "all":
+		o.size = largestOfAll
+	}
+}
+
+// largestOfAll is the size with which -a ends.
+const largestOfAll = "8M"
+
+// takeShort reads some flags, and the option with a value that may end them.
+func (o *perftestOptions) takeShort(letters, next string) {
+	valued := strings.TrimLeft(letters, perftestFlags)
+	flags := strings.TrimSuffix(letters, valued)
+	o.cycles, o.bidirectional = o.cycles || strings.Contains(flags, "C"), o.bidirectional || strings.Contains(flags, "b")
+	if strings.Contains(flags, "a") {
+		o.size = largestOfAll
+	}
+	if value, is := strings.CutPrefix(valued, "s"); is {
+		o.size = cmp.Or(value, next)
+	}
+	if value, is := strings.CutPrefix(valued, "p"); is {
+		o.port = cmp.Or(value, next)
 	}
 }

@@ -1,9 +1,12 @@
 package program
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // perftestWord gives away an end of perftest whose output nobody reads, and which so has no format.
@@ -16,7 +19,12 @@ func DoubtFromPeer(p *Program, s Sample, other *Program) string {
 		return ""
 	}
 	own, theirs := readPerftestOptions(p.Command), readPerftestOptions(other.Command)
+	paired := p != other && own.mayPairWith(theirs)
 	switch {
+	case paired && own.bidirectional != theirs.bidirectional && s.Metrics[meanLatency] == nil && cmp.Or(s.Metrics[throughput], s.Metrics[messageRate]) != nil:
+		return fmt.Sprintf("gave rates that may be those of one direction alone if its peer is %q, since only one of their commands shows -b. Give it to both.", other.Name)
+	case paired && own.mayOverstateSize(s, theirs):
+		return fmt.Sprintf("gave a bandwidth that is too high if its peer is %q and sends smaller messages, since the server of ib_send_bw counts each at its own -s. Show the same -s in both commands.", other.Name)
 	case theirs.gap && s.Metrics[meanLatency] != nil:
 		return fmt.Sprintf("gave latencies that are wrong if its peer is %q, since they then include that program's --latency_gap.", other.Name)
 	case theirs.hidden && other.Format != FormatPerftest && s.Metrics[meanLatency] != nil: // with a format, it has a warning of its own
@@ -28,4 +36,47 @@ func DoubtFromPeer(p *Program, s Sample, other *Program) string {
 		return fmt.Sprintf("gave a bandwidth that may be in the wrong unit if its peer is %q, since only one of them has --report_gbits. Give it to both.", other.Name)
 	}
 	return ""
+}
+
+// What perftest's bandwidth tests take with no -p and no -s.
+const (
+	defaultPort = "18515"
+	defaultSize = 65536
+)
+
+// mayPairWith is false if two commands show different tests or ports.
+func (o perftestOptions) mayPairWith(peer perftestOptions) bool {
+	sameTest := o.test == peer.test || o.test == "" || peer.test == ""
+	return sameTest && (o.hidden || peer.hidden || cmp.Or(o.port, defaultPort) == cmp.Or(peer.port, defaultPort))
+}
+
+// mayOverstateSize reports whether this end may be a server of ib_send_bw whose client sends
+// less than it expects. Such a server prints no peak. Those of the other tests print the client's row.
+func (o perftestOptions) mayOverstateSize(s Sample, peer perftestOptions) bool {
+	if cmp.Or(o.test, peer.test) != "ib_send_bw" || s.Metrics[throughput] == nil || s.Metrics[peak] != nil {
+		return false
+	}
+	counted := o.bytes()
+	if printed := s.Metrics[messageSize]; printed != nil {
+		counted = *printed
+	}
+	return counted > peer.bytes()
+}
+
+// bytes is the size of a message, or 0 if the command may hide it.
+func (o perftestOptions) bytes() float64 {
+	if o.size == "" && !o.hidden {
+		return defaultSize
+	}
+	digits, unit := o.size, 1.0
+	if number, is := strings.CutSuffix(o.size, "K"); is {
+		digits, unit = number, 1<<10
+	} else if number, is := strings.CutSuffix(o.size, "M"); is {
+		digits, unit = number, 1<<20
+	}
+	count, err := strconv.ParseUint(digits, 0, 64)
+	if err != nil {
+		return 0
+	}
+	return float64(count) * unit
 }
