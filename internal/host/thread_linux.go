@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rdmactl/rdmactl/internal/latency"
+	"github.com/rdmactl/rdmactl/internal/fastclock"
 	"github.com/rdmactl/rdmactl/msgr"
 )
 
@@ -119,7 +119,7 @@ func (t *thread) closeDescriptors() {
 func (t *thread) run(seat *seat) {
 	t.awake.Lock()
 	defer t.awake.Unlock()
-	clock := latency.NewClock(t.now)
+	clock := fastclock.New(t.now)
 	if len(t.poller.traffic) == 1 {
 		t.poller.traffic[0].Clock = &clock
 	}

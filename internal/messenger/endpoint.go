@@ -24,8 +24,8 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/connect"
+	"github.com/rdmactl/rdmactl/internal/fastclock"
 	"github.com/rdmactl/rdmactl/internal/fifo"
-	"github.com/rdmactl/rdmactl/internal/latency"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -58,8 +58,8 @@ type Endpoint struct {
 	desk    *connect.Desk
 	fences  []verbs.QP // by CQ
 
-	clock  *latency.Clock // nil unless it may linger
-	echoer *bareLink      // nil unless it may echo
+	clock  *fastclock.Clock // nil unless it may linger
+	echoer *bareLink        // nil unless it may echo
 
 	trouble    *Trouble
 	ownTrouble *Trouble // of no one link

@@ -3,7 +3,7 @@ package messenger
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/internal/latency"
+	"github.com/rdmactl/rdmactl/internal/fastclock"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -16,7 +16,7 @@ const lingerMargin = 100 * time.Microsecond
 
 // Linger tells an endpoint that it has a real thread to itself. A step may then wait
 // briefly for a completion, and take the time from the clock when one comes.
-func (e *Endpoint) Linger(clock *latency.Clock) {
+func (e *Endpoint) Linger(clock *fastclock.Clock) {
 	if len(e.queues) == 1 && len(e.watched) == 0 {
 		e.clock = clock
 	}

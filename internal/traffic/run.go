@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/connect"
+	"github.com/rdmactl/rdmactl/internal/fastclock"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/latency"
 	"github.com/rdmactl/rdmactl/internal/messenger"
@@ -35,7 +36,7 @@ type Run struct {
 	// Endpoint is the messenger under it, which faults act on.
 	Endpoint *messenger.Endpoint
 	// Clock is that of its poller, if it has a real thread to itself.
-	Clock *latency.Clock
+	Clock *fastclock.Clock
 
 	times   Times         // all Never until it is started
 	proof   pattern.Proof // kept here so that the data path looks nothing up

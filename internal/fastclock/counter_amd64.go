@@ -1,4 +1,4 @@
-package latency
+package fastclock
 
 import (
 	"os"

@@ -1,5 +1,5 @@
 //go:build !amd64
 
-package latency
+package fastclock
 
 func counter() func() uint64 { return nil }

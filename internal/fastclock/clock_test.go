@@ -1,4 +1,4 @@
-package latency
+package fastclock
 
 import (
 	"testing"
@@ -63,7 +63,7 @@ func TestClockTrustsNoSlowReading(t *testing.T) {
 func TestClockOnThisMachine(t *testing.T) {
 	const slack = 5 * time.Microsecond
 	epoch := time.Now()
-	c := NewClock(func() time.Duration { return time.Since(epoch) })
+	c := New(func() time.Duration { return time.Since(epoch) })
 	for after := time.Duration(0); after < 100*time.Millisecond; {
 		before := time.Since(epoch)
 		now := c.Now()

@@ -1,4 +1,5 @@
-package latency
+// Package fastclock tells the time to a poller, which asks too often for the real clock.
+package fastclock
 
 import (
 	"math"
@@ -38,8 +39,8 @@ type reading struct {
 	at    time.Duration
 }
 
-// NewClock makes a Clock that follows a monotonic one.
-func NewClock(monotonic func() time.Duration) Clock { return Clock{real: monotonic, ticks: counter()} }
+// New makes a Clock that follows a monotonic one.
+func New(monotonic func() time.Duration) Clock { return Clock{real: monotonic, ticks: counter()} }
 
 // Now is the time on the real clock.
 func (c *Clock) Now() time.Duration {
