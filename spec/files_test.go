@@ -47,6 +47,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			if strings.HasSuffix(name, ".json") { // It is another text, so its digest differs.
+				equal(t, got.Hosts, want.Hosts)
+				equal(t, got.Cases, want.Cases)
+				return
+			}
 			equal(t, got, want)
 		})
 	}

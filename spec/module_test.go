@@ -118,7 +118,7 @@ func TestProfilesAreLayeredInOrderAndReadTheirOwnModule(t *testing.T) {
 	}.mustLoad(t, spec.Options{})
 	c := p.Cases[0].Traffic[0].Connections[0]
 	from, to := c.From.Settings.QP, c.To.Settings.QP
-	equal(t, []int{from.SendDepth, from.Retry, int(from.RNRRetry), to.SendDepth}, []int{5, 3, 2, 7})
+	equal(t, []int{from.SendDepth, from.Retry, from.RNRRetry, to.SendDepth}, []int{5, 3, 2, 7})
 }
 
 func TestPathsInAModule(t *testing.T) {

@@ -37,10 +37,11 @@ func (s *sentLog) at(n uint64) *loggedRequest { return &s.entries[s.conn.sends.s
 func (s *sentLog) PostSend(requests []verbs.SendRequest) (int, error) {
 	for i := range requests {
 		r, entry := &requests[i], s.at(s.count)
-		gather := append(entry.Gather[:0], r.Gather...)
+		room := entry.Gather[:0]
 		entry.SendRequest, entry.sendsBefore = *r, s.sends
-		entry.Gather = gather
-		if s.brand != 0 && r.Op == verbs.OpSendImm && len(gather) > 0 {
+		entry.Gather = room
+		entry.Gather = append(entry.Gather, r.Gather...)
+		if s.brand != 0 && r.Op == verbs.OpSendImm && len(r.Gather) > 0 {
 			staging := &s.conn.staging
 			s.brand.put(staging.bytes(s.conn.sends.slot(s.count)*staging.size, brandSize))
 		}
