@@ -263,3 +263,29 @@ func TestEndsThatDisagreeCastDoubt(t *testing.T) {
 		}
 	}
 }
+
+func TestRatesThatContradictEachOtherCastDoubt(t *testing.T) {
+	end := func(command string, rate float64) Printed {
+		return Printed{
+			&Program{Name: command, Format: FormatPerftest, Command: strings.Fields(command)},
+			Sample{Metrics: map[string]*float64{messageRate: &rate}},
+		}
+	}
+	server := end("ib_send_bw -n 50", 6600)
+	for name, c := range map[string]struct {
+		others []Printed
+		want   string
+	}{
+		"a much slower client":   {[]Printed{end("ib_send_bw -n 50 server", 100)}, "66 times"},
+		"a faster client":        {[]Printed{end("ib_send_bw -n 50 server", 13200)}, "0.5 times"},
+		"a client that agrees":   {[]Printed{end("ib_send_bw -n 50 server", 6000)}, ""},
+		"one of two that agrees": {[]Printed{end("ib_send_bw elsewhere", 100), end("ib_send_bw server", 6000)}, ""},
+		"another port":           {[]Printed{end("ib_send_bw -p 1 server", 100)}, ""},
+		"another test":           {[]Printed{end("ib_write_bw server", 100)}, ""},
+		"no peer":                {nil, ""},
+	} {
+		if got := DoubtFromRates(server, append(c.others, server)); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s gave %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -38,6 +38,41 @@ func DoubtFromPeer(p *Program, s Sample, other *Program) string {
 	return ""
 }
 
+// Printed is a program with what was read from its output.
+type Printed struct {
+	Program *Program
+	Sample  Sample
+}
+
+// ratesAgreeWithin is the factor by which two ends of one test may differ in their message rates.
+const ratesAgreeWithin = 1.25
+
+// DoubtFromRates is a warning if no program that may be this one's peer printed a message rate
+// like its own, or "". It catches what the commands do not show, whatever the cause.
+func DoubtFromRates(end Printed, all []Printed) string {
+	rate := end.Sample.Metrics[messageRate]
+	if end.Program.Format != FormatPerftest || rate == nil {
+		return ""
+	}
+	own, doubt := readPerftestOptions(end.Program.Command), ""
+	for _, other := range all {
+		theirs := other.Sample.Metrics[messageRate]
+		if other.Program == end.Program || other.Program.Format != FormatPerftest || theirs == nil {
+			continue
+		}
+		// Only in ib_send_bw does each end time the test for itself.
+		if peer := readPerftestOptions(other.Program.Command); cmp.Or(own.test, peer.test) != "ib_send_bw" || !own.mayPairWith(peer) {
+			continue
+		}
+		if max(*rate, *theirs) <= ratesAgreeWithin*min(*rate, *theirs) {
+			return ""
+		}
+		doubt = fmt.Sprintf("gave %.3g times the message rate of %q. If they are a pair, one is wrong: each end of ib_send_bw times the test for itself. "+
+			"Run for longer, and give both the same -n or -D.", *rate / *theirs, other.Program.Name)
+	}
+	return doubt
+}
+
 // What perftest's bandwidth tests take with no -p and no -s.
 const (
 	defaultPort = "18515"

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
@@ -62,23 +63,34 @@ func shortfalls(r *evidence.Run, run *result.Run) (warnings []string) {
 
 // programWarnings passes on what the agents noticed of the programs that ran.
 func programWarnings(r *evidence.Run) (warnings []string) {
+	printed := make([]program.Printed, len(r.Programs))
 	for i := range r.Programs {
 		p := &r.Programs[i]
-		report := r.Reports[p.Host]
-		if report == nil {
+		printed[i].Program = &p.Bound
+		if report := r.Reports[p.Host]; report != nil {
+			printed[i].Sample = report.Sample.Programs[p.Name]
+		}
+	}
+	for i, end := range printed {
+		if exit := end.Sample.Exit; exit != nil && exit.Error != "" {
 			continue
 		}
-		if sample := report.Sample.Programs[p.Name]; sample.Exit == nil || sample.Exit.Error == "" {
-			for _, warning := range sample.Warnings {
-				warnings = append(warnings, title(r, p)+" "+warning)
-			}
-			for j := range r.Programs {
-				if doubt := program.DoubtFromPeer(&p.Bound, sample, &r.Programs[j].Bound); doubt != "" {
-					warnings = append(warnings, title(r, p)+" "+doubt)
-					break
-				}
-			}
+		for _, warning := range slices.Concat(end.Sample.Warnings, doubtFromOthers(end, printed)) {
+			warnings = append(warnings, title(r, &r.Programs[i])+" "+warning)
 		}
 	}
 	return warnings
+}
+
+// doubtFromOthers is the first doubt, if any, that the case's other programs cast on one's figures.
+func doubtFromOthers(end program.Printed, all []program.Printed) []string {
+	for _, other := range all {
+		if doubt := program.DoubtFromPeer(end.Program, end.Sample, other.Program); doubt != "" {
+			return []string{doubt}
+		}
+	}
+	if doubt := program.DoubtFromRates(end, all); doubt != "" {
+		return []string{doubt}
+	}
+	return nil
 }
