@@ -6,22 +6,55 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/timeline"
 	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
-// direction is the flows that start at one host, or those that end there.
+// leg is the payload of a flow that travelled one way.
+type leg struct {
+	source, sink layout.EndRef
+	payload
+	// The ends that time it, for the source and for the sink.
+	leaving, arriving *traffic.Progress
+}
+
+type payload struct{ measured, warmup int64 }
+
+// legs parts a flow's bytes into those that went to its far end, and those that came back as replies or were fetched.
+func legs(r *evidence.Run, f *layout.Flow, delivered int64) []leg {
+	from, name := r.EndReport(f.From), r.Part(f.From).Pattern
+	sender, receiver := &from.Outbound, &r.EndReport(f.To).Inbound
+	if name.OneSided() {
+		receiver = sender // its target sees nothing
+	}
+	// Only the flow's sender sees when a reply has crossed.
+	back := leg{f.To, f.From, payload{from.ReplyBytes, from.WarmupReplyBytes}, sender, sender}
+	forth := leg{f.From, f.To, payload{delivered - back.measured, from.WarmupBytes - back.warmup}, sender, receiver}
+	switch {
+	case pattern.Of(name).Traits().FetchesOnly:
+		back.payload = forth.payload
+		return []leg{back}
+	case back.measured == 0:
+		return []leg{forth}
+	}
+	return []leg{forth, back}
+}
+
+// direction is the legs that leave one host, or those that arrive there.
 type direction struct {
-	flows   []*layout.Flow
-	bytes   int64
+	flows []*layout.Flow
+	payload
 	active  map[*result.Traffic]timeline.Span
 	longest time.Duration // of any one flow
-	lost    bool          // one of them has no figures
 }
 
 // bothDirections is the flows of one host, or of one rail.
-type bothDirections struct{ out, in direction }
+type bothDirections struct {
+	out, in direction
+	lost    bool // one of them has no figures
+}
 
 // addHostRates gives each host and rail the throughput of its flows, once those have their figures.
 func addHostRates(run *result.Figures, r *evidence.Run) {
@@ -35,28 +68,25 @@ func addHostRates(run *result.Figures, r *evidence.Run) {
 		figures := run.Traffic[r.Case.Traffic[index].Name]
 		for i := range flows {
 			f := &flows[i]
-			out, in := &hosts[f.From.Host].out, &hosts[f.To.Host].in
 			if figures == nil {
-				out.lost, in.lost = true, true
+				hosts[f.From.Host].lost, hosts[f.To.Host].lost = true, true
 				continue
 			}
-			sender, receiver := &r.EndReport(f.From).Outbound, &r.EndReport(f.To).Inbound
-			if r.Part(f.From).Pattern.OneSided() {
-				receiver = sender // its target sees nothing
-			}
-			out.add(f, figures, i, sender)
-			in.add(f, figures, i, receiver)
-			if own := rails[f.From.Host]; own != nil {
-				own[f.From.Rail].out.add(f, figures, i, sender)
-			}
-			if own := rails[f.To.Host]; own != nil {
-				own[f.To.Rail].in.add(f, figures, i, receiver)
+			for _, l := range legs(r, f, figures.Flows[i].BytesDelivered) {
+				hosts[l.source.Host].out.add(f, figures, i, l.payload, l.leaving)
+				hosts[l.sink.Host].in.add(f, figures, i, l.payload, l.arriving)
+				if own := rails[l.source.Host]; own != nil {
+					own[l.source.Rail].out.add(f, figures, i, l.payload, l.leaving)
+				}
+				if own := rails[l.sink.Host]; own != nil {
+					own[l.sink.Rail].in.add(f, figures, i, l.payload, l.arriving)
+				}
 			}
 		}
 	}
 	for i := range r.Jobs {
 		h := run.Hosts[r.Name(i)]
-		if h == nil || hosts[i].out.lost || hosts[i].in.lost {
+		if h == nil || hosts[i].lost {
 			continue
 		}
 		h.OutboundBPS, h.InboundBPS, h.ThroughputBPS = hosts[i].rates(r)
@@ -75,12 +105,12 @@ func (b *bothDirections) rates(r *evidence.Run) (out, in, sum *float64) {
 	return out, in, sum
 }
 
-func (d *direction) add(f *layout.Flow, of *result.Traffic, flow int, seen *traffic.Progress) {
+func (d *direction) add(f *layout.Flow, of *result.Traffic, flow int, carried payload, seen *traffic.Progress) {
 	if d.flows == nil {
 		d.active = map[*result.Traffic]timeline.Span{}
 	}
 	figures := &of.Flows[flow]
-	d.flows, d.bytes = append(d.flows, f), d.bytes+figures.BytesDelivered
+	d.flows, d.payload = append(d.flows, f), payload{d.measured + carried.measured, d.warmup + carried.warmup}
 	if figures.ElapsedNS == nil {
 		return
 	}
@@ -111,7 +141,9 @@ func (d *direction) rate(r *evidence.Run) *float64 {
 	for _, span := range d.active {
 		active = active.Union(span)
 	}
-	delivery := result.Delivery{BytesDelivered: d.bytes}
-	setRates(&delivery, newWindow(r, flows...).widen(max(d.longest, active.Length())))
+	w := newWindow(r, flows...)
+	w.measured.bytes, w.all.bytes = d.measured, d.measured+d.warmup
+	delivery := result.Delivery{BytesDelivered: d.measured}
+	setRates(&delivery, w.widen(max(d.longest, active.Length())))
 	return delivery.ThroughputBPS
 }

@@ -148,7 +148,7 @@ func (a *application) takeReply(f *messenger.Fragment, now time.Duration) *messe
 		o.countWait(now)
 		o.finish(&f.Message, 1, a.stepper.Length(f.Seq), now)
 	default:
-		o.finish(&f.Message, 1, o.requests.Size(f.Seq)+f.Length, now)
+		o.finishAnswered(&f.Message, now)
 	}
 	return nil
 }
@@ -216,6 +216,7 @@ func (a *application) report(now time.Duration) (r EndReport, active timeline.Sp
 		r.Behind = o.conclude(now)
 		r.Sent, r.Lost, r.Latency, r.Outbound = o.sent, o.lost, o.latency.Percentiles(), o.meter.progress(now, &a.run.times)
 		r.WarmupMessages, r.WarmupBytes = o.warmupMessages, o.warmupBytes
+		r.ReplyBytes, r.WarmupReplyBytes = o.replyBytes, o.warmupReplyBytes
 		active = active.Union(o.meter.active)
 	}
 	if t := a.terminus; t != nil {

@@ -33,10 +33,11 @@ type origin struct {
 
 	waits *waits // for answers; nil unless it is in a collective
 
-	sent, lost                  int64
-	warmupMessages, warmupBytes int64 // that have finished
-	meter                       meter
-	latency                     latency.Flow
+	sent, lost                   int64
+	warmupMessages, warmupBytes  int64 // that have finished
+	replyBytes, warmupReplyBytes int64 // the part of the meter's bytes, and of warmupBytes, that came back
+	meter                        meter
+	latency                      latency.Flow
 	// Latencies wait here for the histograms. Among many flows those are out of the cache, and are fetched once for several.
 	unrecorded []tally
 }
@@ -200,6 +201,16 @@ func (o *origin) finish(m *messenger.Message, count, bytes int, now time.Duratio
 		o.record()
 	}
 	o.unrecorded = append(o.unrecorded, tally{latency, size, count})
+}
+
+// finishAnswered ends the request that a reply answers.
+func (o *origin) finishAnswered(reply *messenger.Message, now time.Duration) {
+	if reply.Warmup {
+		o.warmupReplyBytes += int64(reply.Length)
+	} else {
+		o.replyBytes += int64(reply.Length)
+	}
+	o.finish(reply, 1, o.requests.Size(reply.Seq)+reply.Length, now)
 }
 
 const tallies = 13

@@ -61,6 +61,8 @@ type EndReport struct {
 	Outbound   Progress
 	// WarmupMessages and WarmupBytes finished too, and are not in Outbound.
 	WarmupMessages, WarmupBytes int64
+	// ReplyBytes and WarmupReplyBytes are the parts of Outbound's bytes and of WarmupBytes that were replies.
+	ReplyBytes, WarmupReplyBytes int64 `json:",omitempty"`
 	// Of the flow that ends here.
 	Inbound       Progress
 	WaitedForRest latency.Sum   `json:",omitzero"` // of the chunks of a collective, once they had begun to come
