@@ -56,18 +56,23 @@ func (s Samples) Spoilt() bool {
 }
 
 // Broken gives a test of whether an end has failed. Again, a flush alone does not count.
-func (s Samples) Broken() func(layout.EndRef) bool {
+func (s Samples) Broken() func(layout.EndRef) bool { return s.troubledEnds(false) }
+
+// Flushed gives a test of whether an end has had a request flushed, and no error of its own.
+func (s Samples) Flushed() func(layout.EndRef) bool { return s.troubledEnds(true) }
+
+func (s Samples) troubledEnds(flush bool) func(layout.EndRef) bool {
 	type place struct{ host, part, link int }
-	broken := map[place]bool{}
+	troubled := map[place]bool{}
 	for host := range s {
 		for _, t := range s[host].Trouble {
-			if !t.Flush {
-				broken[place{host, t.Traffic, t.Link}] = true
+			if t.Flush == flush {
+				troubled[place{host, t.Traffic, t.Link}] = true
 			}
 		}
 	}
 	return func(e layout.EndRef) bool {
-		return broken[place{e.Host, e.Part, e.Connection}] || broken[place{e.Host, e.Part, messenger.NoLink}]
+		return troubled[place{e.Host, e.Part, e.Connection}] || troubled[place{e.Host, e.Part, messenger.NoLink}]
 	}
 }
 

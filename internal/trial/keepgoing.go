@@ -26,6 +26,8 @@ type triage struct {
 	// stalled has every flow that was ever recorded as such.
 	stalled map[layout.Flow]bool
 	tally   []evidence.StalledFlow
+	// flushedFor counts the samples in a row in which a flow had only a flush to show.
+	flushedFor map[layout.Flow]int
 }
 
 // flowGroup is the flows that fail as one: those of a connection, or of a whole collective.
@@ -51,7 +53,7 @@ func newTriage(c *crew) *triage {
 	if !c.run.Case.KeepGoing {
 		return nil
 	}
-	t := &triage{crew: c, stalled: map[layout.Flow]bool{}}
+	t := &triage{crew: c, stalled: map[layout.Flow]bool{}, flushedFor: map[layout.Flow]int{}}
 	for i, flows := range c.run.Flows {
 		size, collective := len(flows)/len(c.run.Connections[i]), pattern.CollectiveOf(c.run.Case.Traffic[i].Pattern) != nil
 		if collective {
@@ -70,13 +72,13 @@ func (t *triage) check(ctx context.Context, w *watcher, at time.Duration) error 
 	for _, s := range t.run.Stalled {
 		stalls[s.Flow] = s
 	}
-	broken := t.run.Last.Broken()
+	broken, flushed := t.run.Last.Broken(), t.run.Last.Flushed()
 	var fallen []*flowGroup
 	t.run.GivenUp = map[layout.Flow]bool{}
 	for i := range t.groups {
 		g, down := &t.groups[i], false
 		for _, f := range g.flows {
-			if _, stalled := stalls[f]; stalled || broken(f.From) || broken(f.To) {
+			if _, stalled := stalls[f]; stalled || broken(f.From) || broken(f.To) || t.diedOfFlush(f, flushed) {
 				t.run.GivenUp[f], down = true, true
 			}
 		}
@@ -97,6 +99,23 @@ func (t *triage) check(ctx context.Context, w *watcher, at time.Duration) error 
 	err := t.record(ctx, w, fallen, stalls, at)
 	t.run.Stalled = t.tally
 	return err
+}
+
+// diedOfFlush reports whether a flow's queue pair is in the error state, with no error on its way
+// that would say more. One may come from a send that the other end has in flight, or from another
+// CQ of the same end, which has until the next sample.
+func (t *triage) diedOfFlush(f layout.Flow, flushed func(layout.EndRef) bool) bool {
+	const enough = 2
+	s := t.run.Last
+	silent := func(e layout.EndRef) bool { return flushed(e) || s.End(e).SendsInFlight == 0 }
+	switch {
+	case t.flushedFor[f] == enough:
+	case (flushed(f.From) || flushed(f.To)) && silent(f.From) && silent(f.To) && s.Pending(f):
+		t.flushedFor[f]++
+	default:
+		delete(t.flushedFor, f)
+	}
+	return t.flushedFor[f] == enough
 }
 
 func (t *triage) record(ctx context.Context, w *watcher, fallen []*flowGroup, stalls map[layout.Flow]evidence.StalledFlow, at time.Duration) error {

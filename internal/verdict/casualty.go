@@ -17,7 +17,7 @@ import (
 )
 
 // ExplainCasualty gives the cause that the case would have, if it had only some flows and ended
-// now. One of them must have a trouble that is no flush, or be among the stalled.
+// now. One of them must have a trouble, or be among the stalled.
 func ExplainCasualty(now *evidence.Run, flows []layout.Flow, stalled []evidence.StalledFlow) evidence.Casualty {
 	alone := *now
 	alone.Stalled, alone.Last = stalled, troublesOf(now.Last, flows)

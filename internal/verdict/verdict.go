@@ -23,7 +23,7 @@ import (
 
 // Judge gives a run that was not cut short its status and its failure.
 func Judge(r *evidence.Run, run *result.Run) {
-	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), losses(r, run), programWarnings(r), holds(r), figures.Doubts(r))
+	run.Warnings = slices.Concat(pauses(r), shortfalls(r, run), losses(r, run), programWarnings(r), holds(r), waitAfterFlush(r), figures.Doubts(r))
 	run.Failure = cmp.Or(lateFault(r), r.FirstLoss())
 	if run.Failure == nil {
 		run.Failure = Cause(r)
@@ -53,6 +53,17 @@ func Judge(r *evidence.Run, run *result.Run) {
 	if run.Failure != nil && (len(r.Casualties) == 0 || run.Failure.AtNS == 0) { // a casualty has its own time
 		run.Failure.AtNS = int64(r.Ended)
 	}
+}
+
+// waitAfterFlush says why the rates of a case are low if a flush alone ended it, which takes until the flow stalls.
+func waitAfterFlush(r *evidence.Run) []string {
+	flushed := r.Last.Flushed()
+	at := slices.IndexFunc(r.Stalled, func(s evidence.StalledFlow) bool { return flushed(s.From) || flushed(s.To) })
+	if at < 0 || r.Case.KeepGoing || r.Last.Troubled() {
+		return nil
+	}
+	return []string{fmt.Sprintf("A queue pair of %q broke with no error but a flush, and rdmactl waited the stall_after of %s for one. The rates include that wait.",
+		r.Case.Traffic[r.Stalled[at].Traffic].Name, quantity.FormatDuration(r.Case.StallAfter))}
 }
 
 // Missing is the failure of a case that was expected to fail, and did not.
