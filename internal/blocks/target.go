@@ -1,7 +1,6 @@
 package blocks
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +66,10 @@ func (l *loader) findTargets(cases []*expandedCase, targets []string) map[*expan
 			named = among(func(c *expandedCase) bool { return c.matches(target) })
 		}
 		if len(named) == 0 {
-			named = among(newGlob(cty.NormalizeString(target)).matches)
+			glob := plan.NewGlob(cty.NormalizeString(target))
+			named = among(func(c *expandedCase) bool {
+				return glob.Matches(plan.CaseNames{Name: c.Name, Scenario: c.Scenario, Prefix: c.prefix, Pairs: c.pairs})
+			})
 		}
 		if len(named) == 0 {
 			l.Errorf(hcleval.Nowhere, "Unknown target", "No scenario or case matches -target %q.%s", target, hcleval.Suggest(target, hcleval.SortedKeys(byName)))
@@ -77,38 +79,6 @@ func (l *loader) findTargets(cases []*expandedCase, targets []string) map[*expan
 		}
 	}
 	return found
-}
-
-// glob is a target in which * stands for any text, and ? for one character. Brackets stand for themselves.
-type glob struct {
-	whole *regexp.Regexp
-	// These are set if it ends in brackets, as in incast*[size=*KiB].
-	scenario *regexp.Regexp
-	pairs    []*regexp.Regexp
-}
-
-func newGlob(target string) glob {
-	compile := func(text string) *regexp.Regexp {
-		text = regexp.QuoteMeta(strings.ToValidUTF8(text, "\ufffd"))
-		return regexp.MustCompile("^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(text) + "$")
-	}
-	g := glob{whole: compile(target)}
-	if scenario, axes := plan.SplitKey(target); axes != "" {
-		g.scenario = compile(scenario)
-		for pair := range strings.SplitSeq(axes, ",") {
-			g.pairs = append(g.pairs, compile(strings.TrimSpace(pair)))
-		}
-	}
-	return g
-}
-
-// matches tries a case's names both with its spec's directory and without.
-func (g glob) matches(c *expandedCase) bool {
-	fits := func(pattern *regexp.Regexp, name string) bool {
-		return pattern != nil && (pattern.MatchString(name) || pattern.MatchString(strings.TrimPrefix(name, c.prefix)))
-	}
-	lacks := func(pair *regexp.Regexp) bool { return !slices.ContainsFunc(c.pairs, pair.MatchString) }
-	return fits(g.whole, c.Scenario) || fits(g.whole, c.Name) || fits(g.scenario, c.Scenario) && !slices.ContainsFunc(g.pairs, lacks)
 }
 
 func (l *loader) checkTags(cases []*expandedCase, tags []string) {
