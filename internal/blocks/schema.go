@@ -43,7 +43,9 @@ var scenarioSchema = setting.Scenario.Schema(hcleval.Schema{Labels: nameLabel, B
 // endSchemas describes the four blocks that a profile or a traffic may hold.
 func endSchemas() (schemas []*hcleval.Schema) {
 	for _, table := range setting.End {
-		schemas = append(schemas, table.Schema(hcleval.Schema{Single: true, Dynamic: true}))
+		schema := table.Schema(hcleval.Schema{Single: true, Dynamic: true})
+		schema.OtherNames = setting.OtherNames[schema.Kind]
+		schemas = append(schemas, schema)
 	}
 	return schemas
 }

@@ -112,7 +112,7 @@ func (ev *Evaluator) content(body hcl.Body, s *Schema) (hcl.Attributes, hcl.Bloc
 	return content.Attributes, content.Blocks
 }
 
-// explainMisplaced improves on HCL's error for a name that is right, but not here.
+// explainMisplaced improves on HCL's error for a name that is right, but not here, or not in this language.
 func (ev *Evaluator) explainMisplaced(d *hcl.Diagnostic, s *Schema) *hcl.Diagnostic {
 	if d.Subject == nil || !strings.HasPrefix(d.Summary, "Unsupported") {
 		return d
@@ -121,7 +121,12 @@ func (ev *Evaluator) explainMisplaced(d *hcl.Diagnostic, s *Schema) *hcl.Diagnos
 	for _, child := range s.Blocks {
 		if slices.Contains(child.Optional, name) {
 			d.Detail = fmt.Sprintf("%q is not expected here. It belongs in a %s block.", name, child.Kind)
+		} else if ours := child.OtherNames[name]; ours != "" && !strings.Contains(d.Detail, "Did you mean") {
+			d.Detail = fmt.Sprintf("%q is not expected here. Write %q, in a %s block.", name, ours, child.Kind)
 		}
+	}
+	if ours := s.OtherNames[name]; ours != "" {
+		d.Detail = fmt.Sprintf("%q is not expected here. Write %q.", name, ours)
 	}
 	return d
 }

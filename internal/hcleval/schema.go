@@ -17,6 +17,8 @@ type Schema struct {
 	CheckLabels func(labels []string, at hcl.Range) *hcl.Diagnostic
 	// NotBlocks has advice for those who write these attributes of a freeform block as blocks.
 	NotBlocks map[string]string
+	// OtherNames has the attribute to write for each name that is known from elsewhere.
+	OtherNames map[string]string
 	// Help, if set, explains the attributes to an editor, by name.
 	Help func() map[string]Help
 }

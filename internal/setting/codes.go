@@ -17,6 +17,19 @@ import (
 // The verbs API takes the MTU and the timers as codes, and people copy them from other tools.
 // A spec takes what the code stands for, and a refusal translates.
 
+// OtherNames has, by kind of block, the attribute for each name that the verbs API, rdma_cm or perftest gives it.
+var OtherNames = map[string]map[string]string{
+	"qp": {
+		"qp_type": "transport", "max_send_wr": "send_depth", "tx_depth": "send_depth", "max_recv_wr": "recv_depth", "rx_depth": "recv_depth",
+		"max_wr": "srq_depth", "sq_sig_all": "signal_every", "cq_mod": "signal_every", "max_inline_data": "inline", "inline_size": "inline",
+		"path_mtu": "mtu", "timeout": "ack_timeout", "qp_timeout": "ack_timeout", "retry_cnt": "retry", "retry_count": "retry",
+		"tclass": "traffic_class", "tos": "traffic_class", "sl": "service_level", "rnr_retry_count": "rnr_retry", "min_rnr_timer": "rnr_delay",
+		"max_send_sge": "max_sge", "max_recv_sge": "max_sge", "max_dest_rd_atomic": "max_rd_atomic", "initiator_depth": "max_rd_atomic",
+		"responder_resources": "max_rd_atomic", "outs": "max_rd_atomic", "use_hugepages": "huge_pages",
+	},
+	"polling": {"cqe": "cq_depth"},
+}
+
 // pathMTUs are in the order of their codes, from 1.
 var pathMTUs = []int{256, 512, 1024, 2048, 4096}
 

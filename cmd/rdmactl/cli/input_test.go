@@ -2,8 +2,10 @@ package cli
 
 import (
 	"os"
+	"strings"
 	"testing"
 
+	"github.com/rdmactl/rdmactl/internal/setting"
 	"github.com/rdmactl/rdmactl/internal/version"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -81,4 +83,21 @@ func TestLimitsOnMemory(t *testing.T) {
 	validate(2, "vm", two+"connections = 100\nsize = \"1GiB\"\nqp { recv_depth = 1048576 }", "the host n[", "at most 1TiB")
 	// The bytes of this one are a multiple of 2^64.
 	validate(2, "vm", two+"connections = 16384\npattern = \"write_flush\"\nsize = \"1GiB\"\ndepth = 1048576", "at most 1TiB")
+}
+
+func TestAVerbsNameIsTranslated(t *testing.T) {
+	w := newWorkspace(t, "")
+	for kind, names := range setting.OtherNames {
+		for theirs, ours := range names {
+			refusal := func(name string, phrases ...string) string {
+				w.write("main.hcl", "profile \"p\" {\n"+kind+" { "+name+" = 1 }\n}")
+				return w.run(2, "validate", phrases...)
+			}
+			if refusal(theirs, `Write "`+ours+`".`); strings.Contains(refusal(ours), "Unsupported") {
+				t.Errorf("a %s block has no %s", kind, ours)
+			}
+		}
+	}
+	w.write("main.hcl", `profile "p" { min_rnr_timer = 12 }`)
+	w.run(2, "validate", `Write "rnr_delay", in a qp block.`)
 }
