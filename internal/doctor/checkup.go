@@ -125,6 +125,20 @@ func (d *doctor) sumUp() {
 		d.notef("With more than %d hosts, pairs are sampled: each NIC meets about %d peers, or more where an uplink needs it.", mostForAllPairs, sampledPeers)
 	}
 	d.noteCoverage()
+	if len(d.Probes) == 0 && d.Healthy() { // a problem would be reason enough
+		d.addAt(health.Finding{
+			Kind: health.NothingProbed, Warning: true,
+			Message: "No pair of NICs could be probed, so nothing shows that the fabric works.",
+			Fix:     "Give doctor a spec with at least two hosts that can reach each other.",
+		}, d.allNICs()...)
+	}
+}
+
+func (d *doctor) allNICs() (all []int) {
+	for nic := range d.NICs {
+		all = append(all, nic)
+	}
+	return all
 }
 
 func (d *doctor) noteCoverage() {

@@ -42,6 +42,7 @@ const (
 	Memlock       Kind = "low_memlock"
 	Namespace     Kind = "private_namespace"
 	DifferentMTUs Kind = "different_mtus"
+	NothingProbed Kind = "nothing_probed"
 	ProbeSetUp    Kind = "probe_not_set_up"
 	Unreachable   Kind = "unreachable"
 	LargePackets  Kind = "large_packets_lost"

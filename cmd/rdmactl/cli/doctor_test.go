@@ -68,3 +68,7 @@ func TestDoctorPlantsFaultsThatLast(t *testing.T) {
 	w.run(2, "doctor -link-share 80", "a fraction from 0 to 1")
 	w.run(2, "doctor -html main.hcl", "would overwrite the spec")
 }
+
+func TestDoctorWarnsIfItProbedNothing(t *testing.T) {
+	newWorkspace(t, `host "alone" {}`).run(0, "doctor", "nothing_probed", "0 problems, 1 warning")
+}
