@@ -17,7 +17,8 @@ type Part struct {
 	*result.Result
 }
 
-func (p Part) isShard() bool { return p.Selection != nil && p.Selection.ShardCount > 0 }
+// IsShard reports whether a result is only a part of its run.
+func IsShard(r *result.Result) bool { return r.Selection != nil && r.Selection.ShardCount > 0 }
 
 // Merge joins the shards of one run, or else results that have no case in common. It takes
 // over their cases. Shards may be missing, and MissingShards then names them.
@@ -42,7 +43,7 @@ func Merge(parts []Part) (*result.Result, error) {
 		}
 	}
 	join := concatenate
-	if parts[0].isShard() {
+	if IsShard(parts[0].Result) {
 		join = interleave
 	}
 	if err := join(&merged, parts); err != nil {
@@ -58,9 +59,9 @@ func Merge(parts []Part) (*result.Result, error) {
 
 func mergeable(a, b Part) error {
 	switch {
-	case a.isShard() != b.isShard():
+	case IsShard(a.Result) != IsShard(b.Result):
 		return errors.New("only one of them is a shard")
-	case a.isShard():
+	case IsShard(a.Result):
 		return sameSource(a.Result, b.Result)
 	case a.Lab.Kind != b.Lab.Kind || a.Lab.Simulated != b.Lab.Simulated:
 		return fmt.Errorf("the kind of lab differs: %s, then %s", a.Lab.Kind, b.Lab.Kind)

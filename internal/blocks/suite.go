@@ -34,12 +34,13 @@ type suite struct {
 	members   []member
 	variables []string // that any of them declares
 	isTree    bool
+	warnings  []string
 }
 
 // LoadSuite is Load for paths that may be written as DIR/..., and for tags. It gives a plan
 // for each spec that has a selected case. Their labs are all of one kind. The other specs are idle.
 func LoadSuite(opts Options, tags []string) (plans, idle []*plan.Plan, err error) {
-	s, err := findSuite(opts.Paths)
+	s, err := findSuite(opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,6 +60,9 @@ func LoadSuite(opts Options, tags []string) (plans, idle []*plan.Plan, err error
 	}
 	selectCases(loaders, opts.Targets, tags, true)
 	for _, l := range loaders {
+		if len(plans) == 0 && len(l.plan.Cases) > 0 {
+			l.Warnings = append(l.Warnings, s.warnings...)
+		}
 		p, err := l.finish()
 		if err != nil {
 			return nil, nil, err
@@ -126,9 +130,9 @@ func checkTogether(plans []*plan.Plan) error {
 }
 
 // findSuite gives each spec its directory, and the paths that are not written as DIR/...
-func findSuite(paths []string) (*suite, error) {
+func findSuite(opts Options) (*suite, error) {
 	var roots, shared []string
-	for _, path := range paths {
+	for _, path := range opts.Paths {
 		if root, ok := specfile.SuiteRoot(path); ok {
 			roots = append(roots, root)
 		} else {
@@ -136,7 +140,7 @@ func findSuite(paths []string) (*suite, error) {
 		}
 	}
 	if len(roots) == 0 {
-		return &suite{members: []member{{paths, "."}}}, nil
+		return &suite{members: []member{{opts.Paths, "."}}}, nil
 	}
 	if len(shared) > 0 {
 		if found := hcleval.Headers(shared, scenarioSchema); len(found) > 0 {
@@ -148,7 +152,8 @@ func findSuite(paths []string) (*suite, error) {
 		return nil, fmt.Errorf("cannot read the suite: %w", err)
 	}
 	s := &suite{isTree: true}
-	if dirs, err = s.survey(dirs); err != nil {
+	opts.Paths = shared
+	if dirs, err = s.survey(dirs, opts); err != nil {
 		return nil, err
 	}
 	if len(dirs) == 0 {
@@ -169,10 +174,10 @@ func findSuite(paths []string) (*suite, error) {
 }
 
 // survey keeps the directories that are specs, and notes their variables. One with a mistake
-// counts as a spec, so that a misspelt scenario is never passed over in silence.
-func (s *suite) survey(dirs []specfile.Dir) ([]specfile.Dir, error) {
+// counts as a spec, so that a misspelt scenario is never passed over in silence. The paths of opts are those that every spec shares.
+func (s *suite) survey(dirs []specfile.Dir, opts Options) ([]specfile.Dir, error) {
 	var errs []error
-	sources, specs := map[string]bool{}, map[string]*hcleval.Module{}
+	specs := map[string]*hcleval.Module{}
 	for _, dir := range dirs {
 		ev := hcleval.New()
 		m, err := ev.Read(hcleval.Sources{Paths: []string{dir.Path}}, fileSchema)
@@ -180,20 +185,59 @@ func (s *suite) survey(dirs []specfile.Dir) ([]specfile.Dir, error) {
 			errs = append(errs, memberError{dir.Path, err})
 			continue
 		}
-		for _, source := range m.ModuleDirs() {
-			sources[source] = true
-		}
 		if len(m.Everywhere(scenarioSchema.Kind)) > 0 || len(ev.Errors) > 0 {
 			specs[dir.Real] = m
 		}
 	}
-	dirs = slices.DeleteFunc(dirs, func(dir specfile.Dir) bool { return specs[dir.Real] == nil || sources[dir.Real] })
+	dirs = slices.DeleteFunc(dirs, func(dir specfile.Dir) bool { return specs[dir.Real] == nil })
+	dirs = s.withoutModules(dirs, specs, opts)
+	s.variables = variablesOf(dirs, specs)
+	return dirs, joinDistinct(errs)
+}
+
+func variablesOf(dirs []specfile.Dir, specs map[string]*hcleval.Module) (names []string) {
 	for _, dir := range dirs {
 		for _, v := range specs[dir.Real].ChildrenOf(hcleval.VariableSchema.Kind) {
-			s.variables = append(s.variables, v.Name())
+			names = append(names, v.Name())
 		}
 	}
-	return dirs, joinDistinct(errs)
+	return names
+}
+
+// withoutModules drops each directory whose scenarios run as part of another spec. One that is
+// a module with no instance stays, or else gets a warning if it cannot stand alone.
+func (s *suite) withoutModules(dirs []specfile.Dir, specs map[string]*hcleval.Module, opts Options) []specfile.Dir {
+	sources, dropped := map[string]bool{}, map[string]bool{}
+	for _, m := range specs {
+		for _, source := range m.ModuleDirs() {
+			sources[source] = true
+		}
+	}
+	// A spec reaches more modules than any that it uses, and so comes before them.
+	usersFirst := slices.SortedStableFunc(slices.Values(dirs), func(a, b specfile.Dir) int {
+		return len(specs[b.Real].ModuleDirs()) - len(specs[a.Real].ModuleDirs())
+	})
+	shared, variables := opts.Paths, variablesOf(dirs, specs)
+	for _, dir := range usersFirst {
+		used := specs[dir.Real].ModuleDirs()
+		bringsScenarios := slices.ContainsFunc(used, func(source string) bool { return specs[source] != nil })
+		if dropped[dir.Real] || !sources[dir.Real] && !bringsScenarios {
+			continue
+		}
+		ev := hcleval.New()
+		ev.DeclaredElsewhere, opts.Paths = variables, append([]string{dir.Path}, shared...)
+		if l, err := readSpec(ev, opts, member{}); err == nil && l.Err() == nil {
+			used = l.spec.UsedDirs()
+		} else if sources[dir.Real] {
+			dropped[dir.Real] = true
+			s.warnings = append(s.warnings, fmt.Sprintf("the scenarios in %s run nowhere: it is a module with no instance, and is not a valid spec by itself.", dir.Path))
+			continue
+		}
+		for _, source := range used {
+			dropped[source] = true
+		}
+	}
+	return slices.DeleteFunc(dirs, func(dir specfile.Dir) bool { return dropped[dir.Real] })
 }
 
 // commonDir is the deepest that holds them all.

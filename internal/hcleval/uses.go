@@ -116,6 +116,17 @@ func (x expander) use(call Declared, name string, ctx *hcl.EvalContext) cty.Valu
 	return x.evaluate(u, variables)
 }
 
+// UsedDirs is ModuleDirs without the modules that have no instance, as under count = 0.
+func (u *Use) UsedDirs() (dirs []string) {
+	for _, instances := range u.inner {
+		for _, inner := range instances {
+			dirs = append(append(dirs, inner.module.dir), inner.UsedDirs()...)
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
 // enter has errors name a use, since its files alone do not tell which one is meant.
 func (r *Report) enter(u *Use) (leave func()) {
 	outer := r.inModule

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -120,5 +121,46 @@ func TestShardsAndTheirMergedResultAreOneRun(t *testing.T) {
 				t.Errorf("%s: %s counts %d runs in two nights", dir, s.Case, s.Counted)
 			}
 		}
+	}
+}
+
+func TestAModuleWithNoInstanceStaysInItsSuite(t *testing.T) {
+	w := newSuite(t)
+	use := func(instances string) {
+		w.write("two/use.hcl", "module \"m\" {\nsource = \"../one\"\n"+instances+"\n}")
+	}
+	for _, none := range []string{"count = 0", "for_each = {}"} {
+		use(none)
+		w.run(0, "plan -var least=1 ./...", "one/few[n=5")
+	}
+	use("count = 1")
+	if out := w.run(0, "plan ./...", "two/m[0].few"); strings.Contains(out, "one/few") {
+		t.Errorf("the module runs twice:\n%s", out)
+	}
+	w.run(2, "plan -var least=1 ./...", "which no spec of the suite declares")
+	use("count = 0\nneeded = 1")
+	w.write("one/needs.hcl", `variable "needed" {}`)
+	w.run(0, "plan ./...", "one run nowhere")
+}
+
+func TestAnEarlierShardIsNotMergedInSilence(t *testing.T) {
+	w := newSuite(t)
+	w.run(0, "apply -var least=1 -shard 1/2 -result 1.json ./...")
+	w.run(0, "apply -var least=1 -shard 2/2 -result 2.json ./...")
+	w.edit("2.json", "old.json", func(r *result.Result) { r.Started = r.Started.Add(-24 * time.Hour) })
+	w.run(0, "show 1.json old.json", "old.json started more than 12 hours before 1.json")
+
+	w.run(0, "show -result whole.json 1.json 2.json")
+	w.run(2, "compare whole.json 1.json", "only shard 1/2")
+	w.run(2, "compare 2.json whole.json", "only shard 2/2")
+
+	interrupted := w
+	ctx, interrupt := context.WithCancel(w.ctx)
+	interrupt()
+	interrupted.ctx = ctx
+	interrupted.run(130, "apply -var least=1 -shard 2/2 -result 2.json ./...")
+	w.run(0, "show -result merged.json 1.json 2.json")
+	if status := w.open("merged.json").Status; status != result.Interrupted {
+		t.Errorf("the merged result has the status %s", status)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/rdmactl/rdmactl/internal/apply"
 	"github.com/rdmactl/rdmactl/internal/report"
 	"github.com/rdmactl/rdmactl/internal/store"
 	"github.com/rdmactl/rdmactl/runner"
@@ -85,7 +86,11 @@ func (s *recorder) begin(r *result.Result, number int) (err error) {
 		}
 		s.number = number
 	}
-	_ = s.keep(r) // if trouble with that lasts, finish reports it
+	if apply.IsShard(r) { // an earlier run's file would be merged in its place
+		s.checkpoint(r)
+	} else {
+		_ = s.keep(r) // if trouble with that lasts, finish reports it
+	}
 	return nil
 }
 
@@ -162,7 +167,7 @@ func (s *recorder) finish(r *result.Result) error {
 	s.clearProgress()
 	var errs []error
 	for _, o := range s.outputs {
-		if _, err := os.Stat(o.path); err == nil && o.flag == "result" && !s.started {
+		if _, err := os.Stat(o.path); err == nil && o.flag == "result" && !s.started && !apply.IsShard(r) {
 			fmt.Fprintf(s, "No case started, so %s is left as it was.\n", o.path)
 		} else {
 			errs = append(errs, o.save(s.stdout, r))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -103,6 +104,7 @@ func (f *showFlags) merge(cmd *cobra.Command, names []string) (*result.Result, e
 		return nil, fmt.Errorf("the result is not whole: it lacks shard %s. To show what there is, add -partial", strings.Join(missing, " and "))
 	}
 	warnOfUnlikeCommits(cmd, parts)
+	warnOfOldShard(cmd, parts)
 	return r, nil
 }
 
@@ -112,5 +114,15 @@ func warnOfUnlikeCommits(cmd *cobra.Command, parts []apply.Part) {
 	if at := slices.IndexFunc(parts, func(p apply.Part) bool { return p.Commit.ID != parts[0].Commit.ID }); at >= 0 {
 		fmt.Fprintf(escaped(cmd.ErrOrStderr()), "Warning: %s is of commit %.10s, and %s of %.10s. Check that neither is left from an earlier run.\n",
 			parts[0].Name, parts[0].Commit.ID, parts[at].Name, parts[at].Commit.ID)
+	}
+}
+
+// warnOfOldShard does so where the commit is the same, or unknown.
+func warnOfOldShard(cmd *cobra.Command, parts []apply.Part) {
+	const hours = 12
+	byStart := func(a, b apply.Part) int { return a.Started.Compare(b.Started) }
+	first, last := slices.MinFunc(parts, byStart), slices.MaxFunc(parts, byStart)
+	if apply.IsShard(first.Result) && last.Started.Sub(first.Started) > hours*time.Hour {
+		fmt.Fprintf(escaped(cmd.ErrOrStderr()), "Warning: %s started more than %d hours before %s. Check that it is not left from an earlier run.\n", first.Name, hours, last.Name)
 	}
 }
