@@ -95,6 +95,29 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 	return warnings
 }
 
+// unmeasuredFaults warns of faults that came and went in the warm-up. Only after_messages and after start one so soon.
+func unmeasuredFaults(r *evidence.Run) (warnings []string) {
+	if !r.Finished || len(r.Case.Traffic) == 0 {
+		return nil
+	}
+	for i, ref := range r.Faults {
+		f, spans := &r.Case.Faults[i], r.FaultRecord(ref).Spans
+		traits := fault.Of(f.Kind).Traits()
+		if len(spans) == 0 || f.Every > 0 || f.AfterMessages == 0 && len(f.After) == 0 || traits.OnlyPrograms || traits.Target == fault.Programs {
+			continue
+		}
+		over := spans[0].To
+		if traits.Momentary {
+			over = spans[0].From
+		}
+		if over < r.Case.Warmup {
+			warnings = append(warnings, fmt.Sprintf("The %s fault on %s was over after %s, within the warmup of %s, so the traffic's figures may show nothing of it. Start it later, or shorten the warmup.",
+				f.Kind, r.FaultSite(i), quantity.FormatDuration(over), quantity.FormatDuration(r.Case.Warmup)))
+		}
+	}
+	return warnings
+}
+
 // brokeConnection reports whether a host lost a queue pair, which it can do with no work in hand.
 func brokeConnection(r *evidence.Run, host int) bool {
 	if r.Reports[host] == nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/diagnose"
 	"github.com/rdmactl/rdmactl/internal/evidence"
+	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -28,18 +29,25 @@ func deafReceiver(r *evidence.Run) *result.Failure {
 	return nil
 }
 
-// losses warns of what traffic over UC has lost, or could lose unseen.
+// onlyArrivals ends a warning of lost messages, whose wait never ends and so is in no figure.
+const onlyArrivals = " Its latency and longest_gap_ns tell only of the messages that arrived."
+
+// losses warns of what traffic over UD or UC has lost, or could lose unseen.
 func losses(r *evidence.Run, run *result.Run) (warnings []string) {
 	for i := range r.Case.Traffic {
 		t := &r.Case.Traffic[i]
 		switch figures := run.Traffic[t.Name]; {
-		case figures == nil || t.Connections[0].From.Settings.QP.Transport != verbs.UC:
+		case figures == nil:
+		case pattern.Unconnected(t.Pattern) && figures.MessagesLost > 0:
+			warnings = append(warnings, fmt.Sprintf("Traffic %q lost %d of %d messages, which had no answer when their retries ran out."+onlyArrivals,
+				t.Name, figures.MessagesLost, figures.MessagesSent))
+		case t.Connections[0].From.Settings.QP.Transport != verbs.UC:
 		case t.Pattern.OneSided():
 			warnings = append(warnings, fmt.Sprintf("Traffic %q writes over UC, where a write completes as it leaves, and neither end learns of a loss. "+
 				"Its figures are of what was sent, and messages_lost counts nothing. Sends over UC do count their losses.", t.Name))
 		case figures.MessagesLost > 0:
 			warnings = append(warnings, fmt.Sprintf("Traffic %q lost %d of %d messages. UC drops a message that lacks a packet or meets no posted receive, "+
-				"and does not send it again.", t.Name, figures.MessagesLost, figures.MessagesSent))
+				"and does not send it again."+onlyArrivals, t.Name, figures.MessagesLost, figures.MessagesSent))
 		}
 	}
 	return warnings

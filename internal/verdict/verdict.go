@@ -48,7 +48,7 @@ func Judge(r *evidence.Run, run *result.Run) {
 	}
 	run.Warnings = slices.Concat(run.Warnings, observerWarnings(r), uncollected(r))
 	if run.Failure == nil || run.Failure.Cause != msgr.CauseFaultNotApplied {
-		run.Warnings = append(run.Warnings, missedFaults(r)...)
+		run.Warnings = slices.Concat(run.Warnings, missedFaults(r), unmeasuredFaults(r))
 	}
 	if run.Failure != nil && (len(r.Casualties) == 0 || run.Failure.AtNS == 0) { // a casualty has its own time
 		run.Failure.AtNS = int64(r.Ended)
