@@ -32,6 +32,13 @@ func (d *Difference) outcome(failOn []result.Verdict) Outcome {
 	return Passed
 }
 
+// warnIfWorsePasses is for one who takes -fail-on to add to its default.
+func (d *Difference) warnIfWorsePasses() {
+	if d.Outcome == Passed && slices.ContainsFunc(d.Comparisons, func(c result.Comparison) bool { return c.Verdict == result.Worse }) {
+		d.warnf("A figure is worse, and passes only because -fail-on does not list worse.")
+	}
+}
+
 func (d *Difference) cannotJudgef(format string, args ...any) {
 	if reason := fmt.Sprintf(format, args...); !slices.Contains(d.NotJudged, reason) {
 		d.NotJudged = append(d.NotJudged, reason)

@@ -77,6 +77,8 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 		d.warnOfDifferences(p.older, p.newer, onHardware)
 		if !failed(p.older) && failed(p.newer) {
 			d.Broken = append(d.Broken, p.newer.Name)
+		} else if failed(p.newer) {
+			d.warnf("%s fails in both results, as %s and then as %s, so its figures have no verdict.", p.newer.Name, causeOf(p.older), causeOf(p.newer))
 		}
 		d.chooseMetrics(p, o.Metrics, declared[p.newer.Scenario])
 		test.Comparisons += len(p.metrics)
@@ -92,6 +94,7 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 	}
 	d.requireAnyVerdict(len(pairs))
 	d.Outcome = d.outcome(o.FailOn)
+	d.warnIfWorsePasses()
 	return d, nil
 }
 
@@ -108,6 +111,13 @@ func regressed(run *result.Run) bool {
 
 // failed leaves out a verdict within the result, which says nothing about the other.
 func failed(c *result.Case) bool { return c.Status == result.Fail && !regressed(&c.Run) }
+
+func causeOf(c *result.Case) msgr.Cause {
+	if c.Failure == nil {
+		return "unknown"
+	}
+	return c.Failure.Cause
+}
 
 // pair gives the cases that ended in both results, and those that passed and now cannot run.
 func (d *Difference) pair(older, newer *result.Result) (pairs, unrunnable []pair) {

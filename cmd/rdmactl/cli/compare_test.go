@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rdmactl/rdmactl/internal/compare"
+	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner"
 	"github.com/rdmactl/rdmactl/runner/result"
 	"github.com/rdmactl/rdmactl/spec"
@@ -96,6 +97,14 @@ func TestComparingNothingOrAPartDoesNotPass(t *testing.T) {
 	w.run(2, "compare old.json gap.json", "not measured in every run")
 	w.run(1, "apply -var healthy=false -result failing.json")
 	w.run(2, "compare failing.json failing.json", "No case with figures passed in both")
+	failing := func(cause msgr.Cause) func(*result.Result) {
+		return func(r *result.Result) {
+			r.Cases[1].Status, r.Cases[1].Failure, r.Cases[1].Runs = result.Fail, &result.Failure{Cause: cause}, nil
+		}
+	}
+	w.edit("old.json", "slow.json", failing(msgr.CauseAssertion))
+	w.edit("old.json", "stalled.json", failing(msgr.CauseUnexplainedStall))
+	w.run(0, "compare slow.json stalled.json", "s[depth=8] fails in both results, as assertion and then as unexplained_stall")
 	w.edit("old.json", "moved.json", func(r *result.Result) { r.Cases[1].Name, r.Cases[1].Status = "moved", result.Fail })
 	w.run(2, "compare old.json moved.json", "Cannot judge: moved fails in the new result")
 }
@@ -104,7 +113,7 @@ func TestCompareFlags(t *testing.T) {
 	w := newWorkspace(t, depthsSpec)
 	w.run(0, "apply -result old.json")
 	w.run(0, "apply -result new.json -var size=512")
-	w.run(0, "compare -metric traffic.t.bytes_delivered=higher -fail-on better old.json new.json", "2 worse")
+	w.run(0, "compare -metric traffic.t.bytes_delivered=higher -fail-on better old.json new.json", "2 worse", "-fail-on does not list worse")
 	w.run(1, "compare -fail-on better -fail-on equivalent old.json old.json")
 	w.run(2, "compare -fail-on wrose old.json new.json", `not "wrose"`)
 	w.run(2, "compare -fail-on= old.json new.json", "needs a verdict")
