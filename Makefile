@@ -18,8 +18,10 @@ tagged = $(shell grep -rlE '^//go:build $(1)$$' --include='*_test.go' agent cmd 
 # Under emulation the race detector is slow. These suites have it all the same, and
 # cover the agent, its threads and the device.
 RACE_WITH_DEVICES := ./fixtures/programs ./fixtures/internal/nulldev ./msgr/verbs/ibv
-# These take minutes under the detector. They have it only in test-long.
-SLOW_TO_RACE := ./fixtures/bugs ./fixtures/cli
+# These are slow under the detector. They have it only in test-long.
+SLOW_TO_RACE := ./fixtures/bugs ./fixtures/cli ./spec
+# These are slow under it too, and start no goroutine.
+NO_RACE := ./fixtures/api ./internal/history/shift ./internal/network
 
 .PHONY: build deps test test-quick test-race test-vm test-rxe test-long test-full test-dist lint lint-c cross dist observer bench
 
@@ -35,8 +37,8 @@ test-quick:
 test: deps test-race test-vm test-rxe
 
 test-race:
-	go test -race -timeout 30m $(filter-out $(shell go list $(SLOW_TO_RACE)),$(shell go list ./...))
-	go test $(SLOW_TO_RACE)
+	go test -race -timeout 30m $(filter-out $(shell go list $(SLOW_TO_RACE) $(NO_RACE)),$(shell go list ./...))
+	go test $(SLOW_TO_RACE) $(NO_RACE)
 	go -C examples/adaptive-policy test -race ./...
 
 test-vm: deps
