@@ -272,6 +272,8 @@ func TestRatesThatContradictEachOtherCastDoubt(t *testing.T) {
 		}
 	}
 	server := end("ib_send_bw -n 50", 6600)
+	bare := end("ib_send_bw --output=bandwidth server", 0)
+	bare.Sample.Metrics, server.Sample.Metrics[throughput] = map[string]*float64{throughput: new(2e8)}, new(8e8)
 	for name, c := range map[string]struct {
 		others []Printed
 		want   string
@@ -283,6 +285,7 @@ func TestRatesThatContradictEachOtherCastDoubt(t *testing.T) {
 		"another port":           {[]Printed{end("ib_send_bw -p 1 server", 100)}, ""},
 		"another test":           {[]Printed{end("ib_write_bw server", 100)}, ""},
 		"no peer":                {nil, ""},
+		"only a bandwidth":       {[]Printed{bare}, "4 times the bandwidth"},
 	} {
 		if got := DoubtFromRates(server, append(c.others, server)); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s gave %q, want %q", name, got, c.want)

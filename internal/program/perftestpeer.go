@@ -47,17 +47,19 @@ type Printed struct {
 // ratesAgreeWithin is the factor by which two ends of one test may differ in their message rates.
 const ratesAgreeWithin = 1.25
 
-// DoubtFromRates is a warning if no program that may be this one's peer printed a message rate
+// DoubtFromRates is a warning if no program that may be this one's peer printed a rate
 // like its own, or "". It catches what the commands do not show, whatever the cause.
 func DoubtFromRates(end Printed, all []Printed) string {
-	rate := end.Sample.Metrics[messageRate]
-	if end.Program.Format != FormatPerftest || rate == nil {
+	if end.Program.Format != FormatPerftest {
 		return ""
 	}
 	own, doubt := readPerftestOptions(end.Program.Command), ""
 	for _, other := range all {
-		theirs := other.Sample.Metrics[messageRate]
-		if other.Program == end.Program || other.Program.Format != FormatPerftest || theirs == nil {
+		what, rate, theirs := "message rate", end.Sample.Metrics[messageRate], other.Sample.Metrics[messageRate]
+		if rate == nil || theirs == nil { // as with --output=bandwidth
+			what, rate, theirs = "bandwidth", end.Sample.Metrics[throughput], other.Sample.Metrics[throughput]
+		}
+		if other.Program == end.Program || other.Program.Format != FormatPerftest || rate == nil || theirs == nil {
 			continue
 		}
 		// Only in ib_send_bw does each end time the test for itself.
@@ -67,8 +69,8 @@ func DoubtFromRates(end Printed, all []Printed) string {
 		if max(*rate, *theirs) <= ratesAgreeWithin*min(*rate, *theirs) {
 			return ""
 		}
-		doubt = fmt.Sprintf("gave %.3g times the message rate of %q. If they are a pair, one is wrong: each end of ib_send_bw times the test for itself. "+
-			"Run for longer, and give both the same -n or -D.", *rate / *theirs, other.Program.Name)
+		doubt = fmt.Sprintf("gave %.3g times the %s of %q. If they are a pair, one is wrong: each end of ib_send_bw times the test for itself. "+
+			"Run for longer, and give both the same -n or -D.", *rate / *theirs, what, other.Program.Name)
 	}
 	return doubt
 }
