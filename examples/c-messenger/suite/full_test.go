@@ -36,7 +36,8 @@ var _ = Describe("The messenger, with its other bugs,", Ordered, ContinueOnFailu
 var _ = Describe("The messenger's race", func() {
 	const race = "NO_POLL_AFTER_ARMING"
 
-	It("is missed by 20 plain runs", func(ctx SpecContext) {
+	// The race is real, so on a busy machine a plain run sometimes meets it.
+	It("is missed by 20 plain runs", FlakeAttempts(3), func(ctx SpecContext) {
 		Expect(rdmatest.Apply(ctx, append(builds(ctx, race), rdmatest.Var("runs", "20"))...)).To(rdmatest.Pass())
 	})
 
