@@ -3,8 +3,10 @@ package program
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -22,14 +24,25 @@ func CompileMetric(pattern string) (*regexp.Regexp, error) {
 
 // watchFor sets up the patterns. A metric is null until its pattern matches.
 func (o *output) watchFor(patterns map[string]string) (err error) {
-	o.patterns = metricPatterns{}
+	o.patterns, o.unmatched = metricPatterns{}, map[string]bool{}
 	for name, pattern := range patterns {
 		if o.patterns[name], err = CompileMetric(pattern); err != nil {
 			return fmt.Errorf("metric %q: %w", name, err)
 		}
 		o.setMetric(name, nil)
+		o.unmatched[name] = true
 	}
 	return nil
+}
+
+// unmatchedWarnings names each metric that is null because its pattern has not matched.
+func (o *output) unmatchedWarnings() (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(o.unmatched)) {
+		if o.state.Metrics[name] == nil { // a line of JSON may have given it
+			warnings = append(warnings, fmt.Sprintf("printed no line that matches %#q, so its metric %q is null.", o.patterns[name], name))
+		}
+	}
+	return warnings
 }
 
 // matchMetrics makes a metric null if what its group matches is not one plain number, such as "1,234".
@@ -39,6 +52,7 @@ func (o *output) matchMetrics(line []byte) {
 		if match == nil {
 			continue
 		}
+		delete(o.unmatched, name)
 		value, err := strconv.ParseFloat(string(bytes.TrimSpace(match[1])), 64)
 		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 			o.losses.note(metricNotNumber, fmt.Appendf(nil, "%s=%s", name, match[1]))

@@ -13,7 +13,9 @@ func TestMetricPatterns(t *testing.T) {
 	}{
 		{"IOPS=1 x\r\nlater IOPS=2.5e3\r\ndone\r\n", new(2500.0), nil},
 		{"IOPS=-7", new(-7.0), nil},
-		{"nothing\n", nil, nil},
+		{"nothing\n", nil, []string{"matches `IOPS=(\\S+)`, so its metric \"iops\" is null"}},
+		{"", nil, []string{`"iops" is null`}},
+		{`{"metrics": {"iops": 3}}`, new(3.0), nil},
 		{"IOPS=5\nIOPS=1,234\n", nil, []string{`"iops=1,234"`}},
 		{"IOPS=12.5k\n", nil, []string{`"iops=12.5k"`}},
 		{"IOPS=inf\n", nil, []string{`"iops=inf"`}},

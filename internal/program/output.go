@@ -32,6 +32,7 @@ type output struct {
 	state       Sample
 	lastAdvance time.Duration
 	losses      losses
+	unmatched   map[string]bool // the metrics whose patterns have matched no line
 	head, tail  []byte
 	dropped     int64
 }
@@ -189,7 +190,7 @@ func (o *output) sample() Sample {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	s := o.state
-	s.Metrics, s.Warnings = map[string]*float64{}, o.losses.warnings()
+	s.Metrics, s.Warnings = map[string]*float64{}, append(o.losses.warnings(), o.unmatchedWarnings()...)
 	if o.perftest != nil {
 		metrics, warnings := o.perftest.metrics()
 		maps.Copy(s.Metrics, metrics)
