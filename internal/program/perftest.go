@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +13,31 @@ var perftestHeading = regexp.MustCompile(`#\w+|tps average|[^\s\[][^\[]*\[[^\]]*
 // perftestBanner ends the line with which a run names its test.
 var perftestBanner = regexp.MustCompile(` (BW|Latency) Test$`)
 
+// sendBandwidth is the only test in which each end times the run for itself.
+const sendBandwidth = "ib_send_bw"
+
+// testOfBanner names the test that prints a banner, or is "".
+func testOfBanner(banner string) string {
+	verb, _, _ := strings.Cut(banner, " ")
+	test, known := map[string]string{"Send": "ib_send", "RDMA_Write": "ib_write", "RDMA_Read": "ib_read", "Atomic": "ib_atomic"}[verb]
+	switch {
+	case !known:
+		return ""
+	case strings.HasSuffix(banner, "BW Test"):
+		return test + "_bw"
+	}
+	return test + "_lat"
+}
+
+// perftestRole says which end a run is. With --output, perftest prints nothing that tells.
+type perftestRole int
+
+const (
+	unknownRole perftestRole = iota
+	serverRole
+	clientRole
+)
+
 // perftestTable finds the last row of results in what ib_send_bw, ib_write_lat or one
 // of their kin prints.
 type perftestTable struct {
@@ -20,7 +46,9 @@ type perftestTable struct {
 	row      []cell // the last under those headings, or nil
 	rows     int    // in all the output
 	runs     int    // of perftest, by their banners
-	ended    bool   // a rule has followed the row
+	banner   string // the last
+	role     perftestRole
+	ended    bool // a rule has followed the row
 	// oneWay says that the next row is one of those that --report-both adds. It has
 	// a part of the total that came before it.
 	oneWay bool
@@ -39,8 +67,10 @@ func (t *perftestTable) read(line string) {
 	case strings.HasSuffix(line, " Test"): // another run begins
 		t.oneWay, t.headings, t.row = false, nil, nil
 		if perftestBanner.MatchString(line) {
-			t.runs++
+			t.runs, t.banner, t.role = t.runs+1, line, cmp.Or(t.role, clientRole)
 		}
+	case strings.Contains(line, "Waiting for client"):
+		t.role = serverRole
 	case t.oneWay:
 		t.oneWay = readCells(line) == nil
 	case strings.HasPrefix(line, "#bytes"):

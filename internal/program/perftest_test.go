@@ -222,7 +222,7 @@ func TestAPeerThatMayHideOptionsCastsDoubt(t *testing.T) {
 		{latency, meanLatency, "ib_send_lat server", ""},
 	} {
 		sample := Sample{Metrics: map[string]*float64{c.metric: new(5.0)}}
-		got := DoubtFromPeer(c.own, sample, &Program{Name: "client", Command: []string{"sh", "-c", c.peer}})
+		got := Doubts([]Printed{{Program: c.own, Sample: sample}, {Program: &Program{Name: "client", Command: []string{"sh", "-c", c.peer}}}})[0]
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("the peer %q gave %q, want %q", c.peer, got, c.want)
 		}
@@ -257,18 +257,21 @@ func TestEndsThatDisagreeCastDoubt(t *testing.T) {
 		own := &Program{Format: FormatPerftest, Command: []string{"sh", "-c", c.own}}
 		o := output{perftest: &perftestTable{options: readPerftestOptions(own.Command)}}
 		o.read(strings.NewReader(c.printed))
-		got := DoubtFromPeer(own, o.sample(), &Program{Name: "peer", Command: []string{"sh", "-c", c.peer}})
+		got := readPerftestEnd(&Printed{Program: own, Sample: o.sample()}).
+			doubtFromOptions(readPerftestEnd(&Printed{Program: &Program{Name: "peer", Command: []string{"sh", "-c", c.peer}}}))
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%q with the peer %q gave %q, want %q", c.own, c.peer, got, c.want)
 		}
 	}
 }
 
+const unchecked = "no peer printed a rate"
+
 func TestRatesThatContradictEachOtherCastDoubt(t *testing.T) {
 	end := func(command string, rate float64) Printed {
 		return Printed{
-			&Program{Name: command, Format: FormatPerftest, Command: strings.Fields(command)},
-			Sample{Metrics: map[string]*float64{messageRate: &rate}},
+			Program: &Program{Name: command, Format: FormatPerftest, Command: strings.Fields(command)},
+			Sample:  Sample{Metrics: map[string]*float64{messageRate: &rate}},
 		}
 	}
 	server := end("ib_send_bw -n 50", 6600)
@@ -282,13 +285,67 @@ func TestRatesThatContradictEachOtherCastDoubt(t *testing.T) {
 		"a faster client":        {[]Printed{end("ib_send_bw -n 50 server", 13200)}, "0.5 times"},
 		"a client that agrees":   {[]Printed{end("ib_send_bw -n 50 server", 6000)}, ""},
 		"one of two that agrees": {[]Printed{end("ib_send_bw elsewhere", 100), end("ib_send_bw server", 6000)}, ""},
-		"another port":           {[]Printed{end("ib_send_bw -p 1 server", 100)}, ""},
-		"another test":           {[]Printed{end("ib_write_bw server", 100)}, ""},
-		"no peer":                {nil, ""},
+		"another port":           {[]Printed{end("ib_send_bw -p 1 server", 100)}, unchecked},
+		"another test":           {[]Printed{end("ib_write_bw server", 100)}, unchecked},
+		"no peer":                {nil, unchecked},
 		"only a bandwidth":       {[]Printed{bare}, "4 times the bandwidth"},
 	} {
-		if got := DoubtFromRates(server, append(c.others, server)); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := Doubts(append(c.others, server))[len(c.others)]; !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s gave %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAPeerIsKnownByItsOutput(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/perftest.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	recorded := map[string]string{}
+	for _, file := range archive.Files {
+		recorded[file.Name] = string(file.Data)
+	}
+	const send, write, script = "ib_send_bw -s 4096 -n 50 -e", "ib_write_bw -s 4096 -n 50", "./run.sh"
+	server, client := recorded["server: "+send], recorded["client: "+send]
+	agrees := strings.NewReplacer("15.82", "45.66", "0.004051", "0.011690").Replace(client)
+	slowServer := strings.NewReplacer("45.66", "3.91", "0.011690", "0.001000").Replace(server)
+	peer := func(command, printed string) Printed {
+		own := Sample{Metrics: map[string]*float64{messageRate: new(11690.0)}} // not perftest's, so no evidence
+		return Printed{&Program{Name: "peer", Command: strings.Fields(command)}, own, printed}
+	}
+	read := func(command, printed string) Printed {
+		p := &Program{Format: FormatPerftest, Command: strings.Fields(command)}
+		o := output{perftest: &perftestTable{options: readPerftestOptions(p.Command)}}
+		o.read(strings.NewReader(printed))
+		return Printed{p, o.sample(), printed}
+	}
+	for name, c := range map[string]struct {
+		end, other Printed
+		want       string
+	}{
+		"a client with no format":       {read(send, server), peer(send, client), "2.89 times"},
+		"a client in a script":          {read(send, server), peer(script, client), "2.89 times"},
+		"both in scripts":               {read(script, server), read(script, client), "2.89 times"},
+		"a script that agrees":          {read(send, server), peer(script, agrees), ""},
+		"a script that prints nothing":  {read(send, server), peer(script, ""), unchecked},
+		"a script with another test":    {read(send, server), peer(script, recorded["client: "+write]), unchecked},
+		"a second server that agrees":   {read(send, server), read(send, server), unchecked},
+		"a bare rate at the client":     {read(send, server), peer(send+" --output=message_rate", "0.004051"), "2.89 times"},
+		"bare figures of two kinds":     {read(send+" --output=bandwidth", "45.66"), peer(send+" --output=message_rate", "0.004051"), unchecked},
+		"a script with a smaller size":  {read(send, server), peer(script, recorded["client: ib_send_bw -s 1024 -n 50 -c UD"]), "smaller messages"},
+		"a client of a late server":     {read(send, client), peer(send, server), ""},
+		"a client of a silent server":   {read(send, client), peer(script, ""), ""},
+		"a client whose sends got lost": {read(send, client), peer(script, slowServer), "4.05 times"},
+		"a script with -b":              {read(write, "Waiting for client\n"+recorded["client: "+write]), peer(script, recorded["client: "+write+" -b"]), "one direction"},
+		"-b in a script too":            {read(write+" -b", recorded["client: "+write+" -b"]), read(script, "Waiting for client\n"+recorded["client: "+write+" -b"]), ""},
+		"a script that may have a gap":  {read("ib_send_lat", recorded["client: ib_send_lat -n 20 -e"]), peer(script, recorded["client: ib_send_lat -n 20 -e"]), "--latency_gap"},
+	} {
+		got := Doubts([]Printed{c.end, c.other})
+		if !strings.Contains(got[0], c.want) || c.want == "" && got[0] != "" {
+			t.Errorf("%s gave %q, want %q", name, got[0], c.want)
+		}
+		if c.other.Program.Format != FormatPerftest && got[1] != "" {
+			t.Errorf("%s gave %q to a program with no format", name, got[1])
 		}
 	}
 }

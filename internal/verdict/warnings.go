@@ -68,29 +68,30 @@ func programWarnings(r *evidence.Run) (warnings []string) {
 		p := &r.Programs[i]
 		printed[i].Program = &p.Bound
 		if report := r.Reports[p.Host]; report != nil {
-			printed[i].Sample = report.Sample.Programs[p.Name]
+			printed[i].Sample, printed[i].Output = report.Sample.Programs[p.Name], report.Outputs[p.Name]
 		}
 	}
+	doubts := program.Doubts(printed)
 	for i, end := range printed {
 		if exit := end.Sample.Exit; exit != nil && exit.Error != "" {
 			continue
 		}
-		for _, warning := range slices.Concat(end.Sample.Warnings, doubtFromOthers(end, printed)) {
-			warnings = append(warnings, title(r, &r.Programs[i])+" "+warning)
+		for _, warning := range append(slices.Clip(end.Sample.Warnings), doubts[i], neverReady(end)) {
+			if warning != "" {
+				warnings = append(warnings, title(r, &r.Programs[i])+" "+warning)
+			}
 		}
 	}
 	return warnings
 }
 
-// doubtFromOthers is the first doubt, if any, that the case's other programs cast on one's figures.
-func doubtFromOthers(end program.Printed, all []program.Printed) []string {
-	for _, other := range all {
-		if doubt := program.DoubtFromPeer(end.Program, end.Sample, other.Program); doubt != "" {
-			return []string{doubt}
-		}
+// neverReady is a warning if only its end released what waited for a program. One that
+// failed or was stopped has a better explanation.
+func neverReady(p program.Printed) string {
+	exit := p.Sample.Exit
+	// A port is looked at only now and then, so a brief listener may have been missed.
+	if exit == nil || exit.Code != 0 || exit.Stopped || p.Sample.Ready || p.Program.Ready == "" || p.Program.ReadyPort != 0 {
+		return ""
 	}
-	if doubt := program.DoubtFromRates(end, all); doubt != "" {
-		return []string{doubt}
-	}
-	return nil
+	return fmt.Sprintf("ended without printing its ready pattern, %q. Whatever comes after it waited until it had ended.", p.Program.Ready)
 }
