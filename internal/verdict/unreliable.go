@@ -29,8 +29,8 @@ func deafReceiver(r *evidence.Run) *result.Failure {
 	return nil
 }
 
-// onlyArrivals ends a warning of lost messages, whose wait never ends and so is in no figure.
-const onlyArrivals = " Its latency and longest_gap_ns tell only of the messages that arrived."
+// onlyArrivals ends a warning of lost messages, whose wait never ends and so is in no latency.
+const onlyArrivals = " Its latency tells only of the messages that arrived."
 
 // losses warns of what traffic over UD or UC has lost, or could lose unseen.
 func losses(r *evidence.Run, run *result.Run) (warnings []string) {
