@@ -136,6 +136,8 @@ func TestProgramStall(t *testing.T) {
 		}, noStall, ""},
 		{"the client streams writes", func(c, _ observedEnd) { c.write(); c.spin(); c.Quiet = 0 }, noStall, ""},
 		{"the client streams writes over a lossy link", func(c, _ observedEnd) { c.write(); c.spin(); c.Quiet, c.Retransmits = 0, true }, noStall, ""},
+		{"a send is lost with no timer", func(c, _ observedEnd) { c.post(); c.qp.Attributes.AckTimeout = 0 }, msgr.CauseUnexplainedStall, "no timer"},
+		{"and another was sent again", func(c, _ observedEnd) { c.post(); c.qp.Attributes.AckTimeout, c.Retransmits = 0, true }, msgr.CausePeerUnreachable, "no timer"},
 		{"the client's writes are cut off", func(c, _ observedEnd) { c.write(); c.spin(); c.Retransmits = true }, msgr.CausePeerUnreachable, "client keeps retransmitting"},
 		{"the client is seen just as an event wakes it", func(c, _ observedEnd) { c.Quiet, c.cq.Armed = 0, false }, noStall, ""},
 		{"the client sleeps with nothing armed", func(c, _ observedEnd) { c.cq.Armed = false }, msgr.CauseLostWakeup, "no CQ on that channel is armed"},

@@ -253,6 +253,8 @@ func sendsStuck(p *party) *Diagnosis {
 	case undelivered && p.MetRNR && peer.Receives.Refilled && !peer.gone():
 		return diagnosis(msgr.CauseReceiverNotReady, "%s keeps running out of receives, and %s waits %s each time before it tries again. %s has %s posted now.",
 			peer.Name, p.Name, quantity.FormatDuration(peer.Attributes.RNRDelay.Duration()), peer.Name, count(peer.Receives.Posted, "receive"))
+	case p.Retransmits && due && p.Attributes.AckTimeout == 0: // so those were for an earlier gap, or of another queue pair
+		return diagnosis(msgr.CausePeerUnreachable, "%s has %s in flight that %s does not acknowledge. %s", p.Name, sends, p.peerName(), noTimer)
 	case p.Retransmits && (due || undelivered || p.signalsDue() > 0 && p.waits()):
 		return diagnosis(msgr.CausePeerUnreachable, "%s keeps retransmitting %s that %s does not acknowledge.", p.Name, sends, p.peerName())
 	case !due:
@@ -262,12 +264,14 @@ func sendsStuck(p *party) *Diagnosis {
 	}
 	why := "Large ones on a slow link may need a longer stall_after."
 	if timeout := p.Attributes.AckTimeout.Duration(); timeout == 0 {
-		why = "Its ack timeout is 0, so a lost packet is never sent again."
+		why = noTimer
 	} else if timeout > p.Quiet/2 {
 		why = fmt.Sprintf("Its ack timeout is %s, so a lost packet may not have been sent again yet.", quantity.FormatDuration(timeout))
 	}
 	return diagnosis(msgr.CauseUnexplainedStall, "The device has neither completed nor failed %s of %s. %s", sends, p.Name, why)
 }
+
+const noTimer = "Its ack timeout is 0, so its queue pair has no timer, and will never retransmit if its last packet or the acknowledgement was lost."
 
 func neverSignals(p *party) *Diagnosis {
 	depth := int64(p.Attributes.SendDepth)

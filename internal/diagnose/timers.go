@@ -47,7 +47,7 @@ func ackTimer(end Witness, quiet time.Duration) string {
 	case end.Datagrams || end.Unreliable:
 		return ""
 	case end.AckTimeout == 0:
-		return end.Name + `'s ack_timeout is "none", so it waits for ever for a packet or an acknowledgement that was lost. Give it a duration.`
+		return end.Name + `'s ack_timeout is "none", so its queue pair has no timer, and will never retransmit if its last packet or the acknowledgement was lost. Give it a duration.`
 	case end.AckTimeout <= quiet:
 		return ""
 	}

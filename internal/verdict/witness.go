@@ -21,18 +21,34 @@ func witness(r *evidence.Run, e layout.EndRef) diagnose.Witness {
 	report, part, counted := r.EndReport(e), r.Part(e), r.Reports[e.Host].Counters[e.Rail]
 	retransmits, _ := counters.Retransmits(counted)
 	rnrEvents, _ := counters.RNREvents(counted)
-	path, unreported := r.Connection(e).Path, nic.Attributes(0)
+	path := r.Connection(e).Path
 	if !pattern.Unconnected(part.Pattern) {
-		path, unreported = r.HeldPath(e) // a device may hold other timers than it was given
+		held, unreported := r.HeldPath(e)
+		path = withHeldTimers(path, held, unreported)
 	}
 	return diagnose.Witness{
 		Name: r.EndName(e), Ledger: &report.Ledger, Condition: report.Condition, Retransmitted: retransmits > 0, MetRNR: rnrEvents > 0,
 		Unreliable: r.Connection(e).Local.QP.Transport == verbs.UC,
 		Timers: diagnose.Timers{
-			AckTimeout: path.AckTimeout.Duration(), Retry: int(path.Retry), RNRDelay: unreported.RNRDelay(&path),
+			AckTimeout: path.AckTimeout.Duration(), Retry: int(path.Retry), RNRDelay: path.RNRDelay.Duration(),
 			ConsumeTime: part.ConsumeTime, ConsumeLeft: report.ConsumeLeft,
 		},
 	}
+}
+
+// withHeldTimers prefers what a device says that it holds. Where it says nothing, the path
+// keeps what was asked for, since a timeout of 0 would pass for "none".
+func withHeldTimers(asked, held verbs.Path, unreported nic.Attributes) verbs.Path {
+	if unreported&nic.AckTimeout == 0 {
+		asked.AckTimeout = held.AckTimeout
+	}
+	if unreported&nic.Retry == 0 {
+		asked.Retry = held.Retry
+	}
+	if unreported&nic.RNRDelay == 0 {
+		asked.RNRDelay = held.RNRDelay
+	}
+	return asked
 }
 
 // deviceEvents has one sentence for each kind of event, however many devices raised it.

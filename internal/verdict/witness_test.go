@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/layout"
+	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -34,5 +35,15 @@ func TestWhatManyHostsSayIsSaidOnce(t *testing.T) {
 	}
 	if got := pauses(r); len(got) != 1 || !strings.HasPrefix(got[0], "The agents of h1, h2, h3, h4 and 1 more did not run for up to 5s") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestATimerThatTheDriverDoesNotReportIsNotTakenForNone(t *testing.T) {
+	asked, held := verbs.Path{AckTimeout: 14, Retry: 6, RNRDelay: 12}, verbs.Path{AckTimeout: 16, Retry: 7, RNRDelay: 13}
+	if got := withHeldTimers(asked, held, 0); got != held {
+		t.Errorf("with all reported, the path is %+v", got)
+	}
+	if got := withHeldTimers(asked, verbs.Path{}, nic.AckTimeout|nic.Retry|nic.RNRDelay); got != asked {
+		t.Errorf("with none reported, the path is %+v", got)
 	}
 }
