@@ -14,6 +14,8 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -55,7 +57,7 @@ func Start(dir string, stdout, stderr *os.File) (*Process, error) {
 	keeper.Stdout, keeper.Stderr, keeper.ExtraFiles = stdout, stderr, []*os.File{outcomeWriter}
 	p := &Process{keeper: keeper, outcome: outcome}
 	if p.orders, err = keeper.StdinPipe(); err == nil {
-		err = keeper.Start()
+		err = startHelper(keeper)
 	}
 	if err != nil {
 		_ = outcome.Close()
@@ -145,6 +147,27 @@ func again(name, variable string) *exec.Cmd {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that a kill of the agent's group spares it
 	return cmd
 }
+
+// startHelper starts what again made. A helper, like an agent, asks to be continued when
+// its parent ends. To the kernel that parent is a thread, and any of the pool's may become
+// a poller's and end with it.
+func startHelper(cmd *exec.Cmd) error {
+	started := make(chan error)
+	lastingThread() <- func() { started <- cmd.Start() }
+	return <-started
+}
+
+// lastingThread runs what it is sent on a thread that ends only with the process.
+var lastingThread = sync.OnceValue(func() chan<- func() {
+	calls := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		for call := range calls {
+			call()
+		}
+	}()
+	return calls
+})
 
 // outliveSignals is because whatever tells the agent to end may tell its helpers
 // too. They wait for the agent.

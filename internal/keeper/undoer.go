@@ -28,7 +28,7 @@ func (u *Undoer) Owe(argv []string) error {
 		undoer := again("rdmactl-undoer", undoerVariable+"=true")
 		orders, err := undoer.StdinPipe()
 		if err == nil {
-			err = undoer.Start()
+			err = startHelper(undoer)
 		}
 		if err != nil {
 			return fmt.Errorf("starting the process that would undo it: %w", err)
