@@ -168,10 +168,10 @@ func (b *bench) runOnLab(ctx context.Context, j job) error {
 func (a *application) forOneRun(c *plan.Case) *plan.Case {
 	one := *trial.ForOneRun(c)
 	if plan.HasAssertions(c) {
-		plan.SetAssertions(&one, func(figures []byte) []string {
+		plan.SetAssertions(&one, func(figures []byte) (failures, warnings []string) {
 			a.evaluating.Lock()
 			defer a.evaluating.Unlock()
-			return c.Check(figures)
+			return plan.JudgeAssertions(c, figures)
 		})
 	}
 	return &one

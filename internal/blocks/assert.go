@@ -53,17 +53,18 @@ func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.S
 
 type assertions []hcleval.Assertion
 
-func (all assertions) check(figures []byte) (failures []string) {
+func (all assertions) check(figures []byte) (failures, warnings []string) {
 	roots, err := decodeFigures("", figures)
 	if err != nil {
-		return []string{fmt.Sprintf("The assertions cannot read the case's figures: %v.", err)}
+		return []string{fmt.Sprintf("The assertions cannot read the case's figures: %v.", err)}, nil
 	}
 	for _, a := range all {
-		if message, failed := a.Check(roots); failed {
+		message, doubts, failed := a.Check(roots)
+		if warnings = append(warnings, doubts...); failed {
 			failures = append(failures, message)
 		}
 	}
-	return failures
+	return failures, warnings
 }
 
 // decodeFigures names a figure that is null as a member of owner, which may be empty.

@@ -99,17 +99,19 @@ func (all *scenarioChecks) planned() map[string]cty.Value {
 	return all.names(slices.Repeat([]map[string]cty.Value{unknown}, len(all.cases)))
 }
 
-func (all *scenarioChecks) evaluate(figures []*result.Figures) map[string]string {
+func (all *scenarioChecks) evaluate(figures []*result.Figures) (failures map[string]string, warnings map[string][]string) {
 	names, err := all.measured(figures)
-	failures := map[string]string{}
+	failures, warnings = map[string]string{}, map[string][]string{}
 	for name, condition := range all.conditions {
 		if err != nil {
 			failures[name] = fmt.Sprintf("The check cannot read the cases' figures: %v.", err)
-		} else if message, failed := condition.Check(names); failed {
+		} else if message, doubts, failed := condition.Check(names); failed {
 			failures[name] = message
+		} else {
+			warnings[name] = doubts
 		}
 	}
-	return failures
+	return failures, warnings
 }
 
 // measured goes by way of JSON, so a check reads the same from a saved result as from a run.

@@ -50,10 +50,13 @@ func ReadAssertion(s Scope, roots map[string]*Shape) Assertion {
 }
 
 // Check evaluates the assertion. If that fails, the message has its place, its
-// condition and the values that it read.
-func (a Assertion) Check(figures map[string]cty.Value) (message string, failed bool) {
+// condition and the values that it read. If it holds, the warnings name each part that tested nothing.
+func (a Assertion) Check(figures map[string]cty.Value) (message string, warnings []string, failed bool) {
 	ctx, m := WithNames(a.ctx, figures), a.meter
-	w := &watch{declared: a.ctx, figures: figures, source: a.source, withUnits: a.withUnits, calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}}
+	w := &watch{
+		declared: a.ctx, figures: figures, source: a.source, withUnits: a.withUnits,
+		calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}, sound: map[hcl.Range]bool{},
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.left, m.err, m.watch = checkWork, nil, w
@@ -71,7 +74,7 @@ func (a Assertion) Check(figures map[string]cty.Value) (message string, failed b
 	case err != nil:
 		problems = []string{"it cannot be evaluated: " + err.Error()}
 	case holds:
-		return "", false
+		return "", w.hollowParts(), false
 	}
 
 	m.left, m.err = checkWork, nil
@@ -80,7 +83,7 @@ func (a Assertion) Check(figures map[string]cty.Value) (message string, failed b
 		headline = strings.TrimSpace(Describe(v))
 	}
 	condition := Place(a.condition.At) + ": " + oneLine(a.source(a.condition.Expr.Range()))
-	return strings.Join(slices.Concat([]string{headline, condition}, w.measured(), problems), "\n  "), true
+	return strings.Join(slices.Concat([]string{headline, condition}, w.measured(), problems), "\n  "), nil, true
 }
 
 func oneLine(source string) string {

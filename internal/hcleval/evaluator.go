@@ -13,6 +13,7 @@
 //	assert.go, shape.go, watch.go     conditions on figures that only a run can give
 //	check.go                          such a condition across a scenario's cases
 //	alltrue.go, units.go              the elements for which such a condition failed
+//	hollow.go                         the parts of such a condition that tested nothing
 //	digest.go                         tell whether a spec has changed
 //	diagnostics.go, effects.go        collect every mistake, and the attributes that did nothing
 //	editing.go                        unsaved and half-typed text, and mistakes as data

@@ -21,6 +21,7 @@ type watch struct {
 	reads     []read
 	calls     map[*metered]cty.Value // the values of those that no loop changes
 	tallies   map[*metered]tally     // of each alltrue that is being evaluated
+	sound     map[hcl.Range]bool     // the parts that were not hollow at least once
 }
 
 type read struct {
@@ -35,6 +36,7 @@ type read struct {
 	hidden   bool     // another read says it better
 	withUnit bool     // it is shown beside figures that have theirs
 	lines    []string // for an alltrue, in place of the value
+	hollow   string   // why this part tested nothing, if it is such a part and no figure
 }
 
 // evaluate gives the value of what e wraps. A call that no loop changes is made only once, so
@@ -100,6 +102,7 @@ func (w *watch) saw(e *metered, ctx *hcl.EvalContext, first int) {
 		if inner.Op == hclsyntax.OpLogicalAnd || inner.Op == hclsyntax.OpLogicalOr {
 			ruleOut(inner.LHS, cty.BoolVal(inner.Op == hclsyntax.OpLogicalOr), inner.RHS)
 		}
+		w.sawEquality(e, inner, first)
 	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr, *hclsyntax.SplatExpr:
 		if len(nullFigures(e.last)) > 0 || isPlain(e.last) && slices.ContainsFunc(inner.Variables(), func(path hcl.Traversal) bool { return w.isFigure(path, ctx) }) {
 			w.reads = append(w.reads, read{At: e.Range(), Value: e.last, expr: inner, varies: w.varies(inner, ctx)})
@@ -109,6 +112,7 @@ func (w *watch) saw(e *metered, ctx *hcl.EvalContext, first int) {
 			w.reads = append(w.reads, read{At: e.Range(), Value: e.last})
 		}
 		w.sawAlltrue(e, first)
+		w.sawQuantifier(e, inner)
 	}
 	if e.element != nil {
 		w.sawElement(e, ctx, first)

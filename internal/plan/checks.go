@@ -6,8 +6,9 @@ import "github.com/rdmactl/rdmactl/runner/result"
 type Checks struct {
 	Blocks []Check
 	Cases  []string // the names of the scenario's enabled cases, whether or not the plan has them
-	// Evaluate is given the figures of each of Cases. It returns why each failed check failed, by its name.
-	Evaluate func([]*result.Figures) (failures map[string]string)
+	// Evaluate is given the figures of each of Cases. It returns why each failed check failed,
+	// and the warnings of the others, by their names.
+	Evaluate func([]*result.Figures) (failures map[string]string, warnings map[string][]string)
 }
 
 // Check is one check block.

@@ -80,7 +80,7 @@ type Case struct {
 	Faults        []Fault
 	Compare       *Compare // nil without a compare block
 
-	check  func(figures []byte) []string // nil without assertions
+	check  func(figures []byte) (failures, warnings []string) // nil without assertions
 	fabric *network.Config
 
 	checks        *Checks
@@ -113,7 +113,9 @@ type End struct {
 }
 
 // SetAssertions gives a case the function behind its Check.
-func SetAssertions(c *Case, check func(figures []byte) []string) { c.check = check }
+func SetAssertions(c *Case, check func(figures []byte) (failures, warnings []string)) {
+	c.check = check
+}
 
 // HasAssertions reports whether Check has anything to evaluate.
 func HasAssertions(c *Case) bool { return c.check != nil }
@@ -122,8 +124,14 @@ func HasAssertions(c *Case) bool { return c.check != nil }
 // case of a result. It returns a message for each assertion that fails, with
 // its place, its condition and the values that it read.
 func (c *Case) Check(figures []byte) (failures []string) {
+	failures, _ = JudgeAssertions(c, figures)
+	return failures
+}
+
+// JudgeAssertions is Check, with a warning for each part of a true condition that tested nothing.
+func JudgeAssertions(c *Case, figures []byte) (failures, warnings []string) {
 	if c.check == nil {
-		return nil
+		return nil, nil
 	}
 	return c.check(figures)
 }

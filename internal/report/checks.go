@@ -13,7 +13,7 @@ import (
 // checkTitle names a check among cases.
 func checkTitle(c *result.Check) string { return fmt.Sprintf("%s, check %q", c.Scenario, c.Name) }
 
-// checks prints how each check ended, with the reason unless it passed.
+// checks prints how each check ended, with its reason or its warnings.
 func (p Printer) checks(r *result.Result) {
 	for i := range r.Checks {
 		c := &r.Checks[i]
@@ -78,6 +78,7 @@ func junitChecks(r *result.Result) map[string][]junitCase {
 		headline, _, _ := strings.Cut(c.Message, "\n")
 		switch c.Status {
 		case result.Pass:
+			test.Output = c.Message
 		case result.Skipped:
 			test.Skipped = &junitProblem{Message: headline}
 		case result.Fail:

@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/runner/result"
@@ -41,12 +42,13 @@ type checkedScenario struct {
 func (s *checkedScenario) judge() (judged []result.Check) {
 	status, whyNot := s.readiness()
 	var failures map[string]string
+	var warnings map[string][]string
 	if status == result.Pass && slices.ContainsFunc(s.Blocks, func(c plan.Check) bool { return c.Enabled }) {
 		var figures []*result.Figures
 		for _, outcome := range s.outcomes {
 			figures = append(figures, &outcome.Figures)
 		}
-		failures = s.Evaluate(figures)
+		failures, warnings = s.Evaluate(figures)
 	}
 	for _, block := range s.Blocks {
 		c := result.Check{Scenario: s.name, Name: block.Name, Status: status}
@@ -59,6 +61,8 @@ func (s *checkedScenario) judge() (judged []result.Check) {
 			c.Message = "It was not judged, since " + whyNot + "."
 		case failed:
 			c.Status, c.Message = result.Fail, message
+		case len(warnings[block.Name]) > 0:
+			c.Message = "Warning: " + strings.Join(warnings[block.Name], "\nWarning: ")
 		}
 		judged = append(judged, c)
 	}

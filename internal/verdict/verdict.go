@@ -31,7 +31,7 @@ func Judge(r *evidence.Run, run *result.Run) {
 	expected := run.Failure != nil && slices.Contains(r.Case.ExpectFailure, run.Failure.Cause)
 	if run.Failure == nil || expected {
 		// An expected failure proves nothing if the fault behind it was not there.
-		if f := cmp.Or(unfiredFault(r), unhitCall(r), failedAssertions(r, &run.Figures)); f != nil {
+		if f := cmp.Or(unfiredFault(r), unhitCall(r), failedAssertions(r, run)); f != nil {
 			run.Failure, expected = f, slices.Contains(r.Case.ExpectFailure, f.Cause)
 		}
 	}
@@ -196,18 +196,20 @@ func timeout(r *evidence.Run) *result.Failure {
 		none = "None of those"
 	}
 	return Failuref(msgr.CauseTimeout, "After the timeout of %s, %d of %d flows had not finished. %s had stalled.%s",
-		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), none, stillReconnecting(r)+unstarted(r)+awaitedLosses(r)+unfinishedPrograms(r))
+		quantity.FormatDuration(r.Case.Timeout), unfinished, len(flows), none, longSilence(r)+stillReconnecting(r)+unstarted(r)+awaitedLosses(r)+unfinishedPrograms(r))
 }
 
-func failedAssertions(r *evidence.Run, figures *result.Figures) *result.Failure {
+// failedAssertions also gives the run the warnings of those that hold.
+func failedAssertions(r *evidence.Run, run *result.Run) *result.Failure {
 	if !plan.HasAssertions(r.Case) {
 		return nil
 	}
-	data, err := json.Marshal(figures)
+	data, err := json.Marshal(&run.Figures)
 	if err != nil {
 		return Failuref(msgr.CauseAssertion, "The figures cannot be read: %v.", err)
 	}
-	if failed := r.Case.Check(data); len(failed) > 0 {
+	failed, warnings := plan.JudgeAssertions(r.Case, data)
+	if run.Warnings = append(run.Warnings, warnings...); len(failed) > 0 {
 		return Failuref(msgr.CauseAssertion, "%s", strings.Join(failed, "\n"))
 	}
 	return nil

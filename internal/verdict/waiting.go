@@ -7,6 +7,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/pattern"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 )
 
 // causesFirst gives the stalled flows. Those of a collective that have delivered their
@@ -32,6 +33,27 @@ func heldUp(r *evidence.Run, traffic int) (text string) {
 	for i := range r.Case.Traffic {
 		if waiter := &r.Case.Traffic[i]; r.AwaitsCue(i) && slices.Contains(waiter.After, t.Name) {
 			return text + fmt.Sprintf(" Traffic %q comes after it, and has not started.", waiter.Name)
+		}
+	}
+	return text
+}
+
+// longSilence tells of the flow that had been silent for longest at the timeout, if that was for most of
+// the case. More time would not have helped it, and stall_after kept it from being diagnosed.
+func longSilence(r *evidence.Run) (text string) {
+	longest := r.Case.Timeout / 2
+	for _, f := range slices.Concat(r.Flows...) {
+		if r.Reports[f.From.Host] == nil || r.Reports[f.To.Host] == nil || r.Over(f, r.AtEnd) || !r.AtEnd.Pending(f) {
+			continue
+		}
+		silent := r.EndReport(f.To).Inbound.OpenGap
+		if r.Part(f.From).Pattern.OneSided() {
+			silent = r.EndReport(f.From).Outbound.OpenGap
+		}
+		if silent > longest && silent < r.Case.StallAfter {
+			longest = silent
+			text = fmt.Sprintf(" But %s → %s had delivered nothing for %s. Set stall_after (%s) below that to learn why.",
+				r.EndName(f.From), r.EndName(f.To), quantity.FormatDuration(silent), quantity.FormatDuration(r.Case.StallAfter))
 		}
 	}
 	return text

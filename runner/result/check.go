@@ -7,6 +7,7 @@ type Check struct {
 	Name     string `json:"name"`
 	Status   Status `json:"status"`
 	// Message says why it did not pass. If its condition failed, it has the values that were read.
+	// If it passed, it has any warnings.
 	Message string `json:"message,omitempty"`
 	Rerun   string `json:"rerun,omitempty"`
 }
