@@ -66,8 +66,8 @@ func (o *output) matchMetrics(line []byte) {
 	}
 }
 
-// printedNumber is a number as programs print it for people, such as -1,234.5, 81,5, 8.1e4 or 81k.
-var printedNumber = regexp.MustCompile(`(?:\B-)?\d+(?:,\d{3}\b)*(?:[.,]\d+)?(?:[eE][-+]?\d+|[kKMG]\b)?`)
+// printedNumber is a number as programs print it for people, such as -1,234.5, 81,5, 8.1e4, 81k, 81Ki, 81_000 or 0x1f.
+var printedNumber = regexp.MustCompile(`\b0[xX][[:xdigit:]]+|(?:\B-)?\d+(?:,\d{3}\b|['_]\d{3})*(?:[.,]\d+)?(?:[eE][-+]?\d+|[kKMGT]i?\b)?`)
 
 // wholeNumber is the number that a match's group lies in. An expression that itself
 // matches a separator or a suffix beside its group is taken to know what that means.
