@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/control"
+	"github.com/rdmactl/rdmactl/internal/counters"
 	"github.com/rdmactl/rdmactl/internal/evidence"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/plan"
 	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -87,12 +89,25 @@ func missedFaults(r *evidence.Run) (warnings []string) {
 			why = "it fired as the host's last message was delivered. Lower after_messages, or send more"
 		case packets != nil && *packets == 0:
 			why = "the link dropped or delayed no packet while it was in force"
+		case packets != nil && len(r.Programs) > 0 && !anyRetransmitted(r): // a program counts as work even while it sends nothing
+			warnings = append(warnings, fmt.Sprintf("The %s fault on %s may have had no effect: the link dropped or delayed only %s, as ARP and IPv6's discovery can explain, and no device retransmitted.",
+				f.Kind, r.FaultSite(i), quantity.FormatCount(int(*packets), "packet")))
+			continue
 		default:
 			continue
 		}
 		warnings = append(warnings, fmt.Sprintf("The %s fault on %s had no effect: %s.", f.Kind, r.FaultSite(i), why))
 	}
 	return warnings
+}
+
+func anyRetransmitted(r *evidence.Run) bool {
+	return slices.ContainsFunc(r.Reports, func(report *control.Report) bool {
+		return report != nil && slices.ContainsFunc(report.Counters, func(c verbs.Counters) bool {
+			count, _ := counters.Retransmits(c)
+			return count > 0
+		})
+	})
 }
 
 // unmeasuredFaults warns of faults that came and went in the warm-up. Only after_messages and after start one so soon.
