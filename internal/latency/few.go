@@ -12,20 +12,20 @@ const mostKept = 2048
 // keeper records latencies without allocating: one by one if they are few, or else in a histogram.
 type keeper struct {
 	kept      []time.Duration
-	histogram *Recorder // nil while they are kept one by one
+	histogram Recorder // empty while they are kept one by one
 }
 
 // newKeeper makes one for at most so many latencies, or for any number if that is 0.
-func newKeeper(most int64, digits int) keeper {
+func newKeeper(most int64, keptBits int) keeper {
 	if most > 0 && most <= mostKept {
 		return keeper{kept: make([]time.Duration, 0, most)}
 	}
-	return keeper{histogram: new(NewRecorder(digits))}
+	return keeper{histogram: newRecorder(keptBits)}
 }
 
 // Record adds n equal latencies.
 func (k *keeper) Record(latency time.Duration, n int) {
-	if k.histogram != nil {
+	if k.histogram.counts != nil {
 		k.histogram.Record(latency, n)
 		return
 	}
@@ -34,38 +34,35 @@ func (k *keeper) Record(latency time.Duration, n int) {
 	}
 }
 
-// Traffic records the latencies of a host's flows together, to TrafficDigits.
+// Traffic records the latencies of a host's flows together, to three digits.
 type Traffic struct{ keeper }
 
 // NewTraffic makes one for flows that each have at most so many latencies, or any number if that is 0.
 func NewTraffic(each int64, flows int) Traffic {
-	return Traffic{newKeeper(min(each, mostKept+1)*int64(flows), TrafficDigits)}
+	return Traffic{newKeeper(min(each, mostKept+1)*int64(flows), trafficBits)}
 }
 
 // Export gives what was recorded.
 func (t *Traffic) Export() (Histogram, error) {
-	if t.histogram != nil {
+	if t.histogram.counts != nil {
 		return t.histogram.Export()
 	}
 	return Histogram{Few: t.kept}, nil
 }
 
-// Flow records one flow's latencies, to FlowDigits.
+// Flow records one flow's latencies, to two digits.
 type Flow struct{ keeper }
 
 // NewFlow makes a Flow for at most so many latencies, or for any number if that is 0.
-func NewFlow(most int64) Flow { return Flow{newKeeper(most, FlowDigits)} }
+func NewFlow(most int64) Flow { return Flow{newKeeper(most, flowBits)} }
 
 // Percentiles is nil if nothing was recorded. It is the same however they were kept.
 func (f *Flow) Percentiles() *Percentiles {
-	if f.histogram != nil {
+	if f.histogram.counts != nil {
 		return f.histogram.Percentiles()
 	}
 	return percentilesOf(f.kept, flowBits)
 }
-
-// The bits of a value that a histogram of FlowDigits or of TrafficDigits keeps.
-const flowBits, trafficBits = 8, 11
 
 // percentilesOf sorts the latencies, and rounds as a histogram would.
 func percentilesOf(kept []time.Duration, keptBits int) *Percentiles {
@@ -81,5 +78,5 @@ func percentilesOf(kept []time.Duration, keptBits int) *Percentiles {
 	return &Percentiles{P50: at(50), P99: at(99), P999: at(99.9), Max: longest}
 }
 
-// rank counts from 1, and rounds as the histogram does.
+// rank counts from 1, and rounds as HdrHistogram does.
 func rank(percentile float64, count int) int { return max(1, int(percentile/100*float64(count)+0.5)) }

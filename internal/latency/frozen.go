@@ -1,34 +1,24 @@
 package latency
 
-import (
-	"slices"
-	"time"
-
-	"github.com/HdrHistogram/hdrhistogram-go"
-)
+import "slices"
 
 // Frozen is a copy of what had been recorded at some moment. Making one is far quicker than encoding it.
-type Frozen struct {
-	few    []time.Duration
-	counts *hdrhistogram.Snapshot // nil if they were kept one by one
-	max    time.Duration
-}
+type Frozen struct{ copied Traffic }
 
 // Freeze copies what has been recorded so far.
-func (r *Recorder) Freeze() Frozen { return Frozen{counts: r.counts.Export(), max: r.max} }
+func (r *Recorder) Freeze() Frozen {
+	copied := *r
+	copied.counts = slices.Clone(r.used())
+	return Frozen{Traffic{keeper{histogram: copied}}}
+}
 
 // Freeze copies what has been recorded so far.
 func (t *Traffic) Freeze() Frozen {
-	if t.histogram != nil {
+	if t.histogram.counts != nil {
 		return t.histogram.Freeze()
 	}
-	return Frozen{few: slices.Clone(t.kept)}
+	return Frozen{Traffic{keeper{kept: slices.Clone(t.kept)}}}
 }
 
 // Export encodes the copy.
-func (f Frozen) Export() (Histogram, error) {
-	if f.counts == nil {
-		return Histogram{Few: f.few}, nil
-	}
-	return (&Recorder{counts: hdrhistogram.Import(f.counts), max: f.max}).Export()
-}
+func (f Frozen) Export() (Histogram, error) { return f.copied.Export() }

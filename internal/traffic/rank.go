@@ -52,7 +52,7 @@ func newRank(r *Run, shape pattern.Collective) (*rank, error) {
 	seat, reach := r.Seat, shape.Reach(r.Seat.Ranks)
 	k := &rank{
 		run: r, steps: uint64(shape.Steps(seat.Ranks)), to: make([]*application, reach), from: make([]*application, reach),
-		took: latency.NewRecorder(latency.TrafficDigits), active: timeline.NoSpan(),
+		took: latency.NewRecorder(), active: timeline.NoSpan(),
 	}
 	for i, a := range r.apps {
 		peer := r.Connections[i].PeerRank
