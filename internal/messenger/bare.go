@@ -102,6 +102,9 @@ type bareLink struct {
 	echoed            bool // the next run has been posted already
 	hasBuilt          bool
 	gather            [1]verbs.SGE
+
+	mayRepeat int64 // requests that it may post unasked
+	listener  RepeatListener
 }
 
 type run struct {

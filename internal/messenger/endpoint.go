@@ -14,7 +14,7 @@
 //
 // The policies themselves are in package msgr: the credit rule is in msgr/credit.go.
 // reconnect.go carries a connection over to a new queue pair when its own breaks.
-// linger.go shortens the wait for a completion on a real thread.
+// linger.go shortens the wait for a completion on a real thread, and repeat.go the way from one burst to the next.
 // datagram.go and bare.go are the two other carriers, and testdata/transcripts shows
 // both ends' ledgers event by event.
 package messenger
@@ -37,6 +37,7 @@ type Endpoint struct {
 	links   []*link
 	byQP    map[uint32]*link // a shared queue's completions name only the queue pair
 	socket  *socket
+	bare    []*bareLink // the links again, if they are bare
 	watched []*watchedLink
 	batch   batch
 	bursts  bool

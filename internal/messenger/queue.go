@@ -15,6 +15,7 @@ type queue struct {
 	polled   []verbs.Completion
 	asleep   bool // its strategy last waited for an event
 	spins    bool // it has waited by spinning since it last armed the CQ
+	pollsOn  bool // its strategy need not be asked between two polls that find something
 }
 
 func (q *queue) Batch() int { return len(q.polled) }
@@ -31,15 +32,21 @@ func (q *queue) Poll(limit int) int {
 		e.echo(dst[:n])
 	}
 	if err != nil {
-		e.fail(Failf(msgr.CauseWorkRequestError, "polling the CQ failed: %v", err))
+		q.pollFailed(err)
 		return 0
 	}
-	for i := range n {
-		if !e.bursts || i+1 == n || !standsFor(&q.polled[i+1], &q.polled[i]) {
-			e.accept(&q.polled[i])
+	if !e.bursts {
+		for i := range n {
+			e.accept(&dst[i])
 		}
+	} else if n > 0 && e.acceptBursts(dst[:n]) && q.pollsOn {
+		q.keepRepeating()
 	}
 	return n
+}
+
+func (q *queue) pollFailed(err error) {
+	q.endpoint.fail(Failf(msgr.CauseWorkRequestError, "polling the CQ failed: %v", err))
 }
 
 func (q *queue) Arm() {

@@ -136,9 +136,12 @@ func (q *sendQueue) afterPost(err error) {
 	e.lastActive, e.posted = e.now, true
 }
 
+// completes is how many requests the completion of one stands for.
+func (q *sendQueue) completes(id uint64) int { return int(uint32(id) - uint32(q.completed) + 1) }
+
 // complete frees the slots up to that of a request, and returns how many.
 func (q *sendQueue) complete(id uint64) (freed int) {
-	freed = int(uint32(id) - uint32(q.completed) + 1)
+	freed = q.completes(id)
 	if freed < 1 || freed > q.inFlight() {
 		q.endpoint.failLink(q.link, Failf(msgr.CauseWorkRequestError, "the device completed a send that was not in flight"))
 		return 0

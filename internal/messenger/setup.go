@@ -128,6 +128,7 @@ func (b *builder) createQueues() error {
 		b.closers = append(b.closers, cq.Close)
 		b.queues = append(b.queues, &queue{
 			endpoint: b.Endpoint, cq: cq, strategy: newStrategy(polling), polled: make([]verbs.Completion, polling.Batch),
+			pollsOn: pollsOn(polling.Mode),
 		})
 	}
 	return nil
@@ -207,6 +208,7 @@ func (b *builder) createBareLink(config *LinkConfig, srq verbs.SRQ, pool *recvPo
 		r.burster = bursterOf(qp)
 	}
 	target := b.addLink(&r.link, r, qp, config.TargetSize)
+	b.bare = append(b.bare, r)
 	r.target = target.bytes(0, config.TargetSize)
 	if b.config.Watches {
 		w := newWatchedLink(r, target, b.config.LargestMessage)

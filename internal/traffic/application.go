@@ -17,8 +17,9 @@ type application struct {
 	link     messenger.Link
 	side     *pattern.Side
 	exchange pattern.Exchange
-	stepper  pattern.Stepper  // the exchange, in a collective
-	echoer   messenger.Echoer // the link, if each arrival is answered at once, and always alike
+	stepper  pattern.Stepper    // the exchange, in a collective
+	echoer   messenger.Echoer   // the link, if each arrival is answered at once, and always alike
+	repeater messenger.Repeater // the link, if each request that completes is replaced at once by its like
 	origin   *origin
 	terminus *terminus
 	corrupt  int64
@@ -43,6 +44,9 @@ func (a *application) Advance(now time.Duration) time.Duration {
 		m, count, next := a.origin.next(now)
 		if count == 0 {
 			a.allowEcho(!a.origin.exhausted)
+			if a.repeater != nil {
+				a.repeater.Repeat(a.origin.repeatable(), a.origin)
+			}
 			return min(again, next)
 		}
 		a.exchange.Submit(m, count)
@@ -164,7 +168,12 @@ func (a *application) Sent(m *messenger.Message, count int, now time.Duration) {
 			return
 		}
 	}
-	a.origin.finish(m, count, count*a.origin.requests.Size(m.Seq), now)
+	o := a.origin
+	if a.repeater != nil {
+		o.finishFlights(*m, count, now)
+		return
+	}
+	o.finish(m, count, count*o.requests.Size(m.Seq), now)
 }
 
 // Lost gives up on a datagram.

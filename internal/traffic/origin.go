@@ -192,6 +192,11 @@ func (o *origin) finish(m *messenger.Message, count, bytes int, now time.Duratio
 	if o.halfTrip {
 		latency /= 2
 	}
+	o.tally(latency, size, count)
+}
+
+// tally notes the latency of count messages that have one place in the mix of sizes.
+func (o *origin) tally(latency time.Duration, size, count int) {
 	n := len(o.unrecorded)
 	if n > 0 && o.unrecorded[n-1].latency == latency && o.unrecorded[n-1].size == size {
 		o.unrecorded[n-1].count += count // messages share a completion, and clocks move in steps

@@ -114,7 +114,11 @@ func (r *Run) attach(i int, seed uint64) (err error) {
 		return err
 	}
 	a.stepper, _ = a.exchange.(pattern.Stepper)
-	if r.proof == pattern.Replied && r.uniform() && r.ConsumeTime == 0 && r.faults == nil {
+	switch {
+	case !r.uniform() || r.faults != nil:
+	case r.proof != pattern.Replied:
+		a.repeater, _ = a.link.(messenger.Repeater)
+	case r.ConsumeTime == 0:
 		a.echoer, _ = a.link.(messenger.Echoer)
 	}
 	if out != nil {
