@@ -167,7 +167,7 @@ func (e *programExplorer) explore(ctx context.Context) (x Exploration, err error
 		return x, err
 	}
 	if e.options.Replay == "" && len(e.c.ExpectFailure) == 0 {
-		d, x.Failure = e.shrink(ctx, d, x.Failure)
+		d, x.Failure = shrinkDisturbance(ctx, d, x.Failure, e.run)
 	}
 	x.Schedule, x.Summary = disturbanceText(d), describeDisturbance(d)
 	if e.options.Rerun != nil {
@@ -176,14 +176,26 @@ func (e *programExplorer) explore(ctx context.Context) (x Exploration, err error
 	return x, ctx.Err()
 }
 
-// shrink looks for one window that is enough, after a run with none.
-func (e *programExplorer) shrink(ctx context.Context, d observe.Disturbance, failure *result.Failure) (observe.Disturbance, *result.Failure) {
+// shrinkDisturbance looks for one window that is enough, after a run with none.
+func shrinkDisturbance(ctx context.Context, d observe.Disturbance, failure *result.Failure,
+	run func(context.Context, observe.Disturbance) (*result.Failure, error),
+) (observe.Disturbance, *result.Failure) {
+	failsAlike := func(d observe.Disturbance) *result.Failure {
+		if again, _ := run(ctx, d); again != nil && again.Cause == failure.Cause {
+			return again
+		}
+		return nil
+	}
 	for _, w := range append([]window{{}}, windows...) {
 		fewer := d
 		if fewer.Windows &= w.Windows; fewer.Windows == d.Windows || fewer.Windows == 0 && w.Windows != 0 {
 			continue
 		}
-		if again, _ := e.run(ctx, fewer); again != nil && again.Cause == failure.Cause {
+		again := failsAlike(fewer)
+		if again != nil && fewer.Windows == 0 {
+			again = failsAlike(fewer) // a plain run may meet a race by chance, and its replay would not
+		}
+		if again != nil {
 			return fewer, again
 		}
 	}

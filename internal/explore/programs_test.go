@@ -1,11 +1,15 @@
 package explore
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/rdmactl/rdmactl/internal/observe"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/runner/result"
 )
 
 func TestEveryDisturbanceCanBeReplayedAndRead(t *testing.T) {
@@ -19,6 +23,25 @@ func TestEveryDisturbanceCanBeReplayedAndRead(t *testing.T) {
 			if words := describeDisturbance(drawn); strings.HasSuffix(words, "at every call") != (drawn.Odds == 1) {
 				t.Fatalf("%+v is described as %q", drawn, words)
 			}
+		}
+	}
+}
+
+func TestOneChanceFailureDoesNotShrinkAwayTheWindow(t *testing.T) {
+	lost := &result.Failure{Cause: msgr.CauseLostWakeup}
+	for plainFailures, want := range []observe.Windows{observe.BeforeArm, observe.BeforeArm, 0} {
+		left := plainFailures
+		run := func(_ context.Context, d observe.Disturbance) (failure *result.Failure, err error) {
+			if d.Windows&observe.BeforeArm != 0 {
+				failure = lost
+			} else if d.Windows == 0 && left > 0 {
+				failure, left = lost, left-1
+			}
+			return failure, nil
+		}
+		found := observe.Disturbance{Windows: observe.BeforeArm | observe.LatePoll}
+		if shrunk, _ := shrinkDisturbance(t.Context(), found, lost, run); shrunk.Windows != want {
+			t.Errorf("where %d plain runs fail, it shrank to %s", plainFailures, disturbanceText(shrunk))
 		}
 	}
 }
