@@ -19,8 +19,8 @@ func Doubts(r *evidence.Run) (warnings []string) {
 		w := newWindow(r, f)
 		// The clock may start a whole message early, which matters if that one is far larger than those measured.
 		sizes := r.Part(f.From).Sizes
-		outweighed := w.all != w.measured && w.measured.bytes < 10*int64(sizes.Largest())
-		return len(sizes) > 1 && w.measured.messages > 0 && (outweighed || w.proven() > seen+seen/10)
+		outweighed := w.measured.bytes < 10*int64(sizes.Largest())
+		return len(sizes) > 1 && w.all != w.measured && w.measured.messages > 0 && (outweighed || w.proven() > seen+seen/10)
 	}
 	for index, flows := range r.Flows {
 		if slices.ContainsFunc(flows, doubtful) || r.Case.Traffic[index].Rate == 0 && raggedEdge(r, flows) {
@@ -47,6 +47,6 @@ func raggedEdge(r *evidence.Run, flows []layout.Flow) bool {
 		return false
 	}
 	w, first := newWindow(r, flows...), slices.Min(starts)
-	seen, proven := w.sendersEnd-first, w.proven()
+	seen, proven := w.crossed-first, w.proven()
 	return proven > 0 && seen > proven+proven/10 && slices.Max(starts)-first > seen/10
 }

@@ -18,12 +18,16 @@ import (
 // Part of the measured data has then crossed before the clock starts. Only two stretches
 // have no such edge, since nothing in them can cross before it is submitted: the whole run,
 // and the time since the warm-up. A rate may not exceed both of theirs.
+//
+// Over UC the same bound holds with no warm-up. A sender's clock stops when its data has left, and
+// a receiver's starts when the first message has come, so neither sees the whole crossing.
 type window struct {
 	run           *evidence.Run
 	measured, all amount
 	// These are from the start of the run.
-	from, sendersEnd, end time.Duration
-	nics                  map[plan.NIC]bool
+	from, crossed, end time.Duration
+	nics               map[plan.NIC]bool
+	unacknowledged     bool
 }
 
 type amount struct{ messages, bytes int64 }
@@ -35,7 +39,11 @@ func newWindow(r *evidence.Run, flows ...layout.Flow) *window {
 		out := &from.Outbound
 		w.measured = amount{w.measured.messages + out.Messages, w.measured.bytes + out.Bytes}
 		w.all = amount{w.all.messages + out.Messages + from.WarmupMessages, w.all.bytes + out.Bytes + from.WarmupBytes}
-		w.sendersEnd, w.end = max(w.sendersEnd, out.End), max(w.end, out.End, r.EndReport(f.To).Inbound.End)
+		arrived := r.EndReport(f.To).Inbound.End
+		w.crossed, w.end = max(w.crossed, out.End), max(w.end, out.End, arrived)
+		if f.Lossy {
+			w.crossed, w.unacknowledged = max(w.crossed, arrived), true
+		}
 		w.nics[f.From.NIC()], w.nics[f.To.NIC()] = true, true
 	}
 	return w
@@ -48,14 +56,14 @@ func (w *window) widen(seen time.Duration) time.Duration {
 
 // proven is the time that the measured messages take at the better rate of the two stretches.
 func (w *window) proven() time.Duration {
-	if w.all == w.measured {
+	if w.all == w.measured && (!w.unacknowledged || w.all.messages == 0) {
 		return 0 // nothing was ahead of them
 	}
 	share := float64(w.measured.messages) / float64(w.all.messages)
 	if w.all.bytes > 0 {
 		share = max(share, float64(w.measured.bytes)/float64(w.all.bytes))
 	}
-	return min(time.Duration(share*float64(w.sendersEnd)), w.sendersEnd-w.from)
+	return min(time.Duration(share*float64(w.crossed)), w.crossed-w.from)
 }
 
 // sinceOutage keeps in the figures a fault that came and went before the clocks started.

@@ -99,6 +99,9 @@ func (f *Flow) Send(size int, cargo Cargo) {
 	f.first.enqueue(f.first.net.newPacket(f, f.priority, size, cargo))
 }
 
+// WireTime is the nanoseconds that a packet takes to leave on the flow's first cable.
+func (f *Flow) WireTime(size int) float64 { return float64(float64(size) * f.first.nanosPerByte) }
+
 // pull takes a packet from the first of a lane's flows that has one.
 func (p *port) pull(l *lane) *packet {
 	for l.firstFlow != nil {

@@ -63,8 +63,8 @@ func (d *Device) CreateCQ(depth int) (verbs.CQ, error) {
 	return cq, nil
 }
 
-// add queues a completion. A queue that has overrun takes no more, ever.
-func (cq *completionQueue) add(c verbs.Completion, free *int, slots int) {
+// add queues a completion, which is visible no sooner than due. A queue that has overrun takes no more, ever.
+func (cq *completionQueue) add(c verbs.Completion, free *int, slots int, due time.Duration) {
 	if !cq.overrun && cq.entries.full() {
 		cq.overrun = true
 		cq.device.raise(verbs.EventCQError, 0)
@@ -73,7 +73,7 @@ func (cq *completionQueue) add(c verbs.Completion, free *int, slots int) {
 		return
 	}
 	f := cq.device.fabric
-	*cq.entries.push() = cqEntry{c, f.now + f.jitter(), free, slots}
+	*cq.entries.push() = cqEntry{c, max(f.now, due) + f.jitter(), free, slots}
 	if !cq.reveal.pending() {
 		cq.revealDue()
 	}

@@ -27,6 +27,7 @@ type requester struct {
 	rnrWait                     bool
 	ackDeadline                 time.Duration
 	lastCleared, lastArrival    time.Duration // of the latest burst
+	lastLeft                    time.Duration // when the latest UC packet is all on the wire
 }
 
 func (q *queuePair) psn(packet int64) uint32 { return (q.path.SendPSN + uint32(packet)) & psnMask }

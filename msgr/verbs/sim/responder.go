@@ -186,10 +186,10 @@ func (q *queuePair) completeReceive(kind verbs.CompletionKind, length uint32, ha
 	}
 	q.filling = false
 	q.device.counters.receives++
-	q.recvCQ.add(c, &q.rq.free, 1)
+	q.recvCQ.add(c, &q.rq.free, 1, 0)
 }
 
 func (q *queuePair) failReceive(status verbs.Status) {
 	q.filling = false
-	q.recvCQ.add(failure(q.receive.ID, q.number, status), &q.rq.free, 1)
+	q.recvCQ.add(failure(q.receive.ID, q.number, status), &q.rq.free, 1, 0)
 }

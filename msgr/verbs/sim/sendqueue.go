@@ -235,7 +235,7 @@ func (q *queuePair) completeSend(status verbs.Status) {
 		q.device.counters.sends++
 	}
 	if w.signal || status != verbs.Success {
-		q.sendCQ.add(c, &sq.free, sq.unsignalled)
+		q.sendCQ.add(c, &sq.free, sq.unsignalled, q.lastLeft)
 		sq.unsignalled = 0
 	}
 }

@@ -1,6 +1,11 @@
 package sim
 
-import "github.com/rdmactl/rdmactl/msgr/verbs"
+import (
+	"math"
+	"time"
+
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
 
 // UC is connected like RC, and acknowledges nothing. A request completes once its last packet
 // has left, so each packet holds a copy of its payload, as a datagram does. The receiver drops
@@ -24,7 +29,7 @@ func (q *queuePair) transmitUnreliable(w *sendWork) {
 		q.lastArrival = max(q.lastArrival, cleared+q.peer.flight())
 		q.fillUnreliable(q.device.fabric.launch(frameUnreliable, q, q.peer, q.lastArrival), w)
 	}
-	q.leave(w)
+	q.leave(w, q.device.link.outFree)
 }
 
 func (q *queuePair) fillUnreliable(fr *frame, w *sendWork) {
@@ -39,8 +44,9 @@ func (q *queuePair) fillUnreliable(fr *frame, w *sendWork) {
 	q.read(g.payload[:g.length], w, g.offset)
 }
 
-// leave records that a packet has gone for good.
-func (q *queuePair) leave(w *sendWork) {
+// leave records that a packet has gone for good, and will be all on the wire at a time in nanoseconds.
+func (q *queuePair) leave(w *sendWork, left float64) {
+	q.lastLeft = time.Duration(math.Ceil(left))
 	q.next++
 	if q.acked = q.next; q.next == w.end {
 		q.completeSend(verbs.Success)

@@ -125,7 +125,7 @@ func (s *connectedSource) Pull() (int, network.Cargo) {
 	if q.transport == verbs.UC {
 		c.kind = frameUnreliable
 		q.fillUnreliable((*frame)(c), w)
-		q.leave(w)
+		q.leave(w, float64(q.device.fabric.now)+q.stream.WireTime(size))
 		return size, c
 	}
 	c.request, c.packet, c.packets = q.retired+int64(q.cursor), q.next, 1
