@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // metricPatterns find metrics in lines of plain text, by name. Each has one group, which is the number.
@@ -66,8 +67,16 @@ func (o *output) matchMetrics(line []byte) {
 	}
 }
 
-// printedNumber is a number as programs print it for people, such as -1,234.5, 81,5, 8.1e4, 81k, 81Ki, 81_000 or 0x1f.
-var printedNumber = regexp.MustCompile(`\b0[xX][[:xdigit:]]+|(?:\B-)?\d+(?:,\d{3}\b|['_]\d{3})*(?:[.,]\d+)?(?:[eE][-+]?\d+|[kKMGT]i?\b)?`)
+// printedNumber is a number as programs print it for people.
+var printedNumber = regexp.MustCompile(strings.Join([]string{
+	`\.\.+`, // leading dots, of which the last is no decimal point
+	`\b0[xX][[:xdigit:]]+`,
+	`\b\d+(?::[0-5]\d)+(?:\.\d+|\b)`, // 1:02.5
+	`\b(?:\d+[hm])+\d+(?:\.\d+)?`,    // 1m2.5
+	`\b\d{1,3}(?:\.\d{3}){2,}\b`,     // 1.234.567
+	// -1,234.5, 1,23,456, 81,5, .5, 8.1e4, 81k, 81Ki and 81_000
+	`(?:\B-)?(?:\B\.\d+|\d+(?:(?:,\d\d)*,\d{3}\b|['_]\d{3})*(?:[.,]\d+)?)(?:[eE][-+]?\d+|[kKMGT]i?\b)?`,
+}, "|"))
 
 // wholeNumber is the number that a match's group lies in. An expression that itself
 // matches a separator or a suffix beside its group is taken to know what that means.

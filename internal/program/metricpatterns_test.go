@@ -50,6 +50,12 @@ func TestAPatternThatTakesPartOfANumberGetsAWarning(t *testing.T) {
 		{errors, "2.5 errors", "2.5"},
 		{`.*(\d+) errors`, "saw 25 errors", "25"},
 		{errors, "saw -3 errors", "-3"},
+		{errors, "saw .5 errors", ".5"},
+		{errors, "1,23,456 errors", "1,23,456"},
+		{`IOPS=(\d+\.\d+)`, "IOPS=1.234.567", "1.234.567"},
+		{`took ([0-9.]+)`, "took 1:02.50", "1:02.50"},
+		{`([0-9.]+)elapsed`, "0.01system 1:02.50elapsed", "1:02.50"},
+		{`([0-9.]+)s`, "real 1m2.500s", "1m2.500"},
 
 		{iops, "IOPS=815, BW=3MiB/s", ""},
 		{`IOPS=(\d+)`, "IOPS=815.", ""},
@@ -58,6 +64,10 @@ func TestAPatternThatTakesPartOfANumberGetsAWarning(t *testing.T) {
 		{`^(\d+),`, "1,234", ""},
 		{`^\d+,(\d+)`, "1,234", ""},
 		{errors, "queue-3 errors", ""},
+		{errors, "checking...5 errors", ""},
+		{errors, "qp1:25 errors", ""},
+		{`port 1:(\d+)`, "port 1:25", ""},
+		{`(\d+)m`, "real 1m2.500s", ""},
 	} {
 		t.Run(c.pattern+" in "+c.printed, func(t *testing.T) {
 			var o output

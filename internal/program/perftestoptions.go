@@ -13,6 +13,8 @@ type perftestOptions struct {
 	output string // what a bare number is, with --output
 	// test, port and size are as the command spells them, or "". They show whether two ends agree.
 	test, port, size string
+	// iterations and seconds are those of -n and -D, likewise.
+	iterations, seconds string
 	// hidden says that there may be more of them, in a script or a variable.
 	hidden bool
 }
@@ -35,6 +37,7 @@ func (o *perftestOptions) include(run, first perftestOptions) {
 	o.bidirectional, o.infinite = o.bidirectional || run.bidirectional, o.infinite || run.infinite
 	o.gigabits = o.gigabits || run.gigabits
 	o.test, o.port, o.size = cmp.Or(o.test, run.test), cmp.Or(o.port, run.port), cmp.Or(o.size, run.size)
+	o.iterations, o.seconds = cmp.Or(o.iterations, run.iterations), cmp.Or(o.seconds, run.seconds)
 	if run.output != first.output || run.output != "" && run.gigabits != first.gigabits {
 		o.output = mixedOutput
 	} else if o.output != mixedOutput {
@@ -79,6 +82,10 @@ func (o *perftestOptions) take(word string, following []string) {
 		o.port = value
 	case is("size"):
 		o.size = value
+	case is("iters"):
+		o.iterations = value
+	case is("duration"):
+		o.seconds = value
 	case name == "all":
 		o.size = largestOfAll
 	}
@@ -95,10 +102,9 @@ func (o *perftestOptions) takeShort(letters, next string) {
 	if strings.Contains(flags, "a") {
 		o.size = largestOfAll
 	}
-	if value, is := strings.CutPrefix(valued, "s"); is {
-		o.size = cmp.Or(value, next)
-	}
-	if value, is := strings.CutPrefix(valued, "p"); is {
-		o.port = cmp.Or(value, next)
+	for letter, option := range map[string]*string{"s": &o.size, "p": &o.port, "n": &o.iterations, "D": &o.seconds} {
+		if value, is := strings.CutPrefix(valued, letter); is {
+			*option = cmp.Or(value, next)
+		}
 	}
 }

@@ -96,6 +96,8 @@ func (e *perftestEnd) doubtFromOptions(other *perftestEnd) string {
 	switch {
 	case paired && own.bidirectional != theirs.bidirectional && e.metrics[meanLatency] == nil && cmp.Or(e.metrics[throughput], e.metrics[messageRate]) != nil:
 		return fmt.Sprintf("gave rates that may be those of one direction alone if its peer is %q, since only one of their commands shows -b. Give it to both.", other.Name)
+	case paired && own.sumsUnequalRuns(theirs) && e.metrics[meanLatency] == nil && cmp.Or(e.metrics[throughput], e.metrics[messageRate]) != nil:
+		return fmt.Sprintf("gave rates that may be too high if its peer is %q, since -b adds up two directions that did not run at the same time throughout. Give both the same -n or -D.", other.Name)
 	case paired && own.mayOverstateSize(e.metrics, theirs):
 		return fmt.Sprintf("gave a bandwidth that is too high if its peer is %q and sends smaller messages, since the server of ib_send_bw counts each at its own -s. Show the same -s in both commands.", other.Name)
 	case theirs.gap && e.metrics[meanLatency] != nil:
@@ -150,6 +152,11 @@ const (
 func (o perftestOptions) mayPairWith(peer perftestOptions) bool {
 	sameTest := o.test == peer.test || o.test == "" || peer.test == ""
 	return sameTest && (o.hidden || peer.hidden || cmp.Or(o.port, defaultPort) == cmp.Or(peer.port, defaultPort))
+}
+
+// sumsUnequalRuns reports whether each end times its own direction of a -b, for a length that the other does not share.
+func (o perftestOptions) sumsUnequalRuns(peer perftestOptions) bool {
+	return o.bidirectional && peer.bidirectional && !o.hidden && !peer.hidden && (o.iterations != peer.iterations || o.seconds != peer.seconds)
 }
 
 // mayOverstateSize reports whether this end may be a server of ib_send_bw whose client sends
