@@ -73,6 +73,8 @@ func (a Assertion) Check(figures map[string]cty.Value) (message string, warnings
 		problems = []string{"it cannot be evaluated: " + diags[0].Detail}
 	case err != nil:
 		problems = []string{"it cannot be evaluated: " + err.Error()}
+	case holds && len(a.condition.Expr.Variables()) == 0:
+		return "", []string{Place(a.condition.At) + ": the condition reads nothing, so it is always true and tested nothing."}, false
 	case holds:
 		return "", w.hollowParts(), false
 	}

@@ -34,6 +34,25 @@ func (w *watch) sawEquality(e *metered, op *hclsyntax.BinaryOpExpr, first int) {
 		return
 	}
 	differ := !left.Type().Equals(right.Type()) && len(nullFigures(left))+len(nullFigures(right)) == 0
+	w.noteTypes(e, differ, first)
+}
+
+// sawContains notes a search for a value among some of another type.
+func (w *watch) sawContains(e *metered, call *hclsyntax.FunctionCallExpr, first int) {
+	if call.Name != "contains" || len(call.Args) != 2 {
+		return
+	}
+	list, sought := call.Args[0].(*metered).last, call.Args[1].(*metered).last
+	if !IsSequence(list) || list.LengthInt() == 0 || !isPresent(sought) || len(nullFigures(list))+len(nullFigures(sought)) > 0 {
+		return
+	}
+	mayEqual := func(v cty.Value) bool {
+		return v.Type().Equals(sought.Type()) || !v.Type().IsPrimitiveType() && !sought.Type().IsPrimitiveType()
+	}
+	w.noteTypes(e, !slices.ContainsFunc(list.AsValueSlice(), mayEqual), first)
+}
+
+func (w *watch) noteTypes(e *metered, differ bool, first int) {
 	// A matrix may mix types on purpose, as in [0, "none"].
 	readsFigure := slices.ContainsFunc(w.reads[first:], func(r read) bool { return !readsMatrix(r.expr) })
 	w.notePart(e, differ && readsFigure, "compares values of two types, which are never equal. A quantity needs ns, bytes or bps, and a host needs its name.")

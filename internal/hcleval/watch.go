@@ -113,6 +113,7 @@ func (w *watch) saw(e *metered, ctx *hcl.EvalContext, first int) {
 		}
 		w.sawAlltrue(e, first)
 		w.sawQuantifier(e, inner)
+		w.sawContains(e, inner, first)
 	}
 	if e.element != nil {
 		w.sawElement(e, ctx, first)
