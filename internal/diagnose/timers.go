@@ -18,7 +18,11 @@ type Timers struct {
 
 // outlasts names a timer that is longer than the watchdog, and says what it would have led to.
 func outlasts(end Witness, name string, timer, quiet time.Duration, outcome string) string {
-	return fmt.Sprintf("%s's %s (%s) is longer than stall_after (%s), and %s. Shorten it, or raise stall_after.",
+	return longerThanWatchdog(end, name, timer, quiet, outcome) + " Shorten it, or raise stall_after."
+}
+
+func longerThanWatchdog(end Witness, name string, timer, quiet time.Duration, outcome string) string {
+	return fmt.Sprintf("%s's %s (%s) is longer than stall_after (%s), and %s.",
 		end.Name, name, quantity.FormatDuration(timer), quantity.FormatDuration(quiet), outcome)
 }
 
@@ -51,7 +55,13 @@ func ackTimer(end Witness, quiet time.Duration) string {
 	case end.AckTimeout <= quiet:
 		return ""
 	}
-	return outlasts(end, "ack_timeout", end.AckTimeout, quiet, "would have fired "+later(end.AckTimeout-end.SendsStuckFor%end.AckTimeout))
+	outcome := "would have fired " + later(end.AckTimeout-end.SendsStuckFor%end.AckTimeout)
+	if end.Retransmitted {
+		return outlasts(end, "ack_timeout", end.AckTimeout, quiet, outcome)
+	}
+	// Nothing shows a loss, and a send that is still crossing looks the same.
+	return longerThanWatchdog(end, "ack_timeout", end.AckTimeout, quiet, outcome) +
+		" If a packet was lost, shorten it or raise stall_after. Large sends may still be crossing, and then only a longer stall_after helps."
 }
 
 // retriesLeft is for an end whose timer has been firing.
