@@ -75,7 +75,8 @@ func (c *crew) collectTrace(ctx context.Context) error {
 	if c.trace == nil {
 		return nil
 	}
-	return c.each(ctx, sampling, func(ctx context.Context, i int) error {
+	unwritable := false
+	err := c.each(ctx, sampling, func(ctx context.Context, i int) error {
 		lines, err := c.hosts[i].Trace(ctx)
 		if err != nil {
 			return err
@@ -83,10 +84,15 @@ func (c *crew) collectTrace(ctx context.Context) error {
 		c.traceMu.Lock()
 		defer c.traceMu.Unlock()
 		if _, err := c.trace.Write(lines); err != nil {
+			unwritable = true
 			return fmt.Errorf("writing the trace: %w", err)
 		}
 		return nil
 	})
+	if unwritable {
+		c.trace = nil // the run ends with this error, and needs it only once
+	}
+	return err
 }
 
 // unhealedFaults names the command faults that an agent, lost in a phase, may have left in force.
