@@ -122,7 +122,11 @@ func (d *dispatcher) compare(a *application, g *group) {
 		default:
 			test := compare.Test{Tolerance: c.Compare.Tolerance, Comparisons: a.comparisons, Simulated: d.Result.Lab.Simulated}
 			for _, metric := range c.Compare.Metrics {
-				outcome.Comparisons = append(outcome.Comparisons, test.Cases(a.outcomes[g.baseline], outcome, metric))
+				found := test.Cases(a.outcomes[g.baseline], outcome, metric)
+				outcome.Comparisons = append(outcome.Comparisons, found)
+				if warning := compare.Hollow(&found); warning != "" {
+					outcome.Warnings = append(outcome.Warnings, warning)
+				}
 			}
 			if outcome.Status == result.Pass {
 				d.judgeVerdicts(c, outcome, a.outcomes[g.baseline])

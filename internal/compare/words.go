@@ -40,6 +40,18 @@ func Verdict(c *result.Comparison) string {
 	return string(c.Verdict)
 }
 
+// Hollow is a warning about a figure that could not have been worse, since it was 0 already. Otherwise it is "".
+func Hollow(c *result.Comparison) string {
+	if c.Better != "higher" || c.Median == nil || c.BaselineMedian == nil || *c.Median != 0 || *c.BaselineMedian != 0 {
+		return ""
+	}
+	warning := c.Metric + " is 0 on both sides, so it could not have been worse."
+	if strings.HasSuffix(c.Metric, "_bps") {
+		warning += " If the messages are empty, compare messages_per_second."
+	}
+	return warning
+}
+
 // Sentence says all that a comparison found.
 func Sentence(c *result.Comparison) string {
 	return fmt.Sprintf("Against %s, %s is %s: %s.", c.Baseline, c.Metric, Verdict(c), Change(c))

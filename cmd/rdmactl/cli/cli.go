@@ -78,11 +78,14 @@ func run(ctx context.Context, args []string) int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "rdmactl",
-		Short:             "Run RDMA test scenarios that are described in HCL",
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return changeDirectory(cmd) },
+		Use:           "rdmactl",
+		Short:         "Run RDMA test scenarios that are described in HCL",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			warnOfReplacedOutputs(cmd)
+			return changeDirectory(cmd)
+		},
 	}
 	root.PersistentFlags().String("chdir", "", "go to this `directory` before anything else")
 	_ = root.MarkPersistentFlagDirname("chdir")
@@ -94,6 +97,9 @@ func newRoot() *cobra.Command {
 		root.AddCommand(outlivingOutput(cmd))
 	}
 	root.AddCommand(newValidate(), newPlan(), newLSP())
+	for _, cmd := range root.Commands() {
+		rememberOutputs(cmd)
+	}
 	addBuiltins(root)
 	return root
 }

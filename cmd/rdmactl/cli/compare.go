@@ -50,6 +50,7 @@ func (f *compareFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	warnOfOpposedMetrics(cmd, options.Metrics)
 	oldPath, older, err := openRun(args[0])
 	if err != nil {
 		return err
@@ -147,4 +148,13 @@ func (f *compareFlags) parseMetrics() (metrics []spec.Metric, err error) {
 		metrics = append(metrics, metric)
 	}
 	return metrics, nil
+}
+
+func warnOfOpposedMetrics(cmd *cobra.Command, metrics []spec.Metric) {
+	for _, m := range metrics {
+		opposes := func(other spec.Metric) bool { return other.Better == "lower" && slices.Equal(other.Path, m.Path) }
+		if m.Better == "higher" && slices.ContainsFunc(metrics, opposes) {
+			fmt.Fprintf(escaped(cmd.ErrOrStderr()), "Warning: -metric gives %s as both higher and lower, and only one can be better.\n", m.Name())
+		}
+	}
 }

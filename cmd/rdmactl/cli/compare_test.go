@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"reflect"
 	"strings"
 	"testing"
@@ -280,4 +281,40 @@ func TestWhatNeitherResultMeasuredIsCounted(t *testing.T) {
 	w.run(0, "compare idle.json idle.json", "traffic.idle.throughput_bps of s is left out: neither result has it",
 		"mute of s is left out: it has no metrics", "null of s is left out: it has no metrics", "2 programs and 2 figures left out")
 	w.run(0, "compare -metric traffic.t.segments=lower -metric program.null.metrics.iops=higher idle.json idle.json", "; 1 figure left out")
+}
+
+func TestZeroAgainstZeroGetsAWarningWhereHigherIsBetter(t *testing.T) {
+	const hollow = "traffic.t.throughput_bps is 0 on both sides"
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -var size=0 -result empty.json", hollow, "messages_per_second")
+	w.run(0, "apply -var repeat=1 -result full.json")
+	w.edit("empty.json", "quiet.json", func(r *result.Result) { r.Cases[0].Warnings = nil })
+	w.run(0, "compare -metric traffic.t.throughput_bps=higher quiet.json quiet.json", hollow)
+	if out := w.run(0, "compare -metric traffic.t.stalls=lower -metric traffic.t.throughput_bps=higher full.json full.json"); strings.Contains(out, "both sides") {
+		t.Errorf("no stalls on either side is a finding:\n%s", out)
+	}
+}
+
+func TestFlagsThatContradictEachOtherGetAWarning(t *testing.T) {
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -result r.json -csv a.csv -csv b.csv", "Warning: -csv takes one file, so it writes b.csv and not a.csv.")
+	if !strings.Contains(w.read("b.csv"), "throughput_bps") {
+		t.Error("the last file has no figures")
+	}
+	w.run(0, "compare -html a.html -html b.html r.json r.json", "writes b.html and not a.html")
+	w.write("a.vars.hcl", "repeat = 1")
+	w.write("b.vars.hcl", "size = 64")
+	root := newRoot()
+	var complaints strings.Builder
+	root.SetOut(io.Discard)
+	root.SetErr(&complaints)
+	root.SetArgs(doubleDashes(root, strings.Fields("apply -var-file a.vars.hcl -var-file b.vars.hcl -csv a.csv -csv a.csv")))
+	if exit := exitOf(root.ExecuteContext(w.ctx)); exit.status != exitPassed || strings.Contains(complaints.String(), "takes one file") {
+		t.Errorf("nothing was lost: %v: %s", exit, &complaints)
+	}
+
+	const both = ` -metric traffic.t.stalls=higher -metric traffic["t"].stalls=lower r.json r.json`
+	for _, command := range []string{"compare", "history"} {
+		w.run(0, command+both, "Warning: -metric gives traffic.t.stalls as both higher and lower")
+	}
 }

@@ -54,6 +54,7 @@ func (f *historyFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.parse(cmd); err != nil {
 		return err
 	}
+	warnOfOpposedMetrics(cmd, f.Metrics)
 	sources, err := findResults(store.Default(), args)
 	if err != nil {
 		return err

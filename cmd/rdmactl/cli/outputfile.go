@@ -41,6 +41,41 @@ func checkDataFiles(cmd *cobra.Command, p *plan.Plan) (err error) {
 	return err
 }
 
+// outputPaths is the value of a flag that names one file to write. It remembers each name, of which the last wins.
+type outputPaths struct {
+	pflag.Value
+	given []string
+}
+
+func (o *outputPaths) Set(path string) error {
+	if path != "" && !slices.Contains(o.given, path) {
+		o.given = append(o.given, path)
+	}
+	return o.Value.Set(path)
+}
+
+func rememberOutputs(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if takes, _ := pflag.UnquoteUsage(flag); takes == "file" && flag.Value.Type() == "string" {
+			flag.Value = &outputPaths{Value: flag.Value}
+		}
+	})
+}
+
+func warnOfReplacedOutputs(cmd *cobra.Command) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		paths, is := flag.Value.(*outputPaths)
+		if !is || paths.String() == "" {
+			return
+		}
+		for _, path := range paths.given {
+			if path != paths.String() {
+				fmt.Fprintf(escaped(cmd.ErrOrStderr()), "Warning: -%s takes one file, so it writes %s and not %s.\n", flag.Name, paths, path)
+			}
+		}
+	})
+}
+
 func checkTrace(path string, inputs []string) error {
 	if path == "" {
 		return nil
