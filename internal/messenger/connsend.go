@@ -220,7 +220,9 @@ func (c *conn) step(m *outgoing, n, count int) bool {
 	if c.offset += n; c.offset < m.Length {
 		return false
 	}
-	c.inFlight.Push(postedRun{m.Message, count, c.sends.posted})
+	posted := c.inFlight.Extend() // filling it in place is quicker than a copy
+	posted.Kind, posted.Warmup, posted.Seq, posted.Length = m.Kind, m.Warmup, m.Seq, m.Length
+	posted.count, posted.request = count, c.sends.posted
 	c.offset = 0
 	c.queued -= count
 	c.messagesUnsignalled += count
