@@ -17,7 +17,7 @@ import (
 )
 
 // startEndless starts a workload between two simulated hosts.
-func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*sim.Fabric, *Simulated) {
+func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*sim.Fabric, [2]*Simulated) {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -51,7 +51,7 @@ func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*s
 		check(a.Arm(ctx))
 		check(a.Start(ctx, 0))
 	}
-	return fabric, agents[0]
+	return fabric, agents
 }
 
 func TestSteadyDataPathAllocatesNothing(t *testing.T) {
@@ -97,7 +97,7 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 			if c.Depth == 0 {
 				c.Depth, c.Bidirectional = 4, true
 			}
-			fabric, sender := startEndless(t, c.Workload, &c.settings)
+			fabric, agents := startEndless(t, c.Workload, &c.settings)
 			run := func() {
 				for until := fabric.Now() + 200*time.Microsecond; fabric.Step(until); {
 					continue
@@ -107,7 +107,7 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 			if allocations := testing.AllocsPerRun(10, run); allocations > 0 {
 				t.Errorf("%v allocations", allocations)
 			}
-			if s, err := sender.Sample(t.Context()); err != nil || len(s.Trouble) > 0 || s.Traffic[0][0].Finished < 500 {
+			if s, err := agents[0].Sample(t.Context()); err != nil || len(s.Trouble) > 0 || s.Traffic[0][0].Finished < 500 {
 				t.Errorf("the traffic did not run: %+v, %v", s, err)
 			}
 		})
@@ -117,10 +117,11 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 // A large simulation releases each host as soon as it has reported, to make room for the next report.
 func TestAReleasedHostKeepsNoTraffic(t *testing.T) {
 	settings := &msgr.Settings{QP: msgr.QPSettings{SendDepth: 16, RecvDepth: 16}, Polling: msgr.Polling{Mode: msgr.PollEvent, CQ: msgr.CQSplit, Batch: 8}}
-	fabric, sender := startEndless(t, pattern.Workload{Pattern: pattern.RawWrite, Sizes: pattern.Sizes{{Bytes: 8, Weight: 1}}, Depth: 4}, settings)
+	fabric, agents := startEndless(t, pattern.Workload{Pattern: pattern.RawWrite, Sizes: pattern.Sizes{{Bytes: 8, Weight: 1}}, Depth: 4}, settings)
 	for fabric.Step(100 * time.Microsecond) {
 		continue
 	}
+	sender := agents[0]
 	run := weak.Make(sender.run.traffic[0])
 	if err := sender.Release(t.Context()); err != nil {
 		t.Fatal(err)

@@ -23,6 +23,8 @@ type conn struct {
 	fragment   Fragment
 	parsed     bool // fragment is the first frame of the oldest arrival
 	reassembly reassembly
+
+	volley *volley // nil unless the ends take turns
 }
 
 // arrival is a data segment that the application has not finished with.
@@ -32,11 +34,18 @@ type arrival struct {
 	ringCost int32
 }
 
+// reposted is the buffer of an arrival that holds none.
+const reposted = ^uint32(0)
+
 func (c *conn) Target() []byte { return c.target }
 
 // received handles a receive's completion. A grant counts at once, even if the
 // data that it rode on has to wait: otherwise two full ends would lock each other.
 func (c *conn) received(wc *verbs.Completion) {
+	if c.volley != nil && c.volley.taken {
+		c.receivedEarly(wc)
+		return
+	}
 	buffer, data, ok := c.pool.take(wc)
 	if !ok || !wc.HasImm {
 		c.Fail(Failf(msgr.CauseCorruption, "a receive of %d bytes is not one that the peer's messenger sends", wc.Length))
@@ -70,7 +79,9 @@ func (c *conn) receivedData(wc *verbs.Completion, a arrival) {
 		}
 		a.rest, a.ringCost = c.inRingData[at:at+length], int32(c.inRing.advance(length))
 	}
-	c.inbox.Push(a)
+	if c.inbox.Push(a); c.volley != nil {
+		c.volley.ready = false
+	}
 	c.updatesSinceData = 0
 	c.note(gotData, length)
 }
@@ -100,17 +111,24 @@ func (c *conn) Consume() {
 	if a.rest = a.rest[headerSize+len(c.fragment.Data):]; len(a.rest) > 0 {
 		return
 	}
-	c.pool.free(a.buffer)
+	if a.buffer != reposted {
+		c.pool.free(a.buffer)
+		c.controller.Reposted(false, c.endpoint.now)
+	}
 	c.inRing.used += int(a.ringCost)
 	c.inbox.Drop()
 	c.totals.SegmentsFreed++
-	c.controller.Reposted(false, c.endpoint.now)
 	c.note(freedData, c.inbox.Len())
 }
 
 func (c *conn) flush() time.Duration {
 	c.pool.repost()
-	c.transmit()
+	if c.volley != nil && c.volley.answered {
+		c.bookAnswer()
+	}
+	if c.transmit(); c.volley != nil {
+		c.prepareVolley()
+	}
 	if timed, ok := c.controller.(msgr.Timed); ok {
 		return timed.WakeAt(c.endpoint.now)
 	}

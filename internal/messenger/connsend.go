@@ -113,6 +113,10 @@ func (c *conn) postSegment(limit int) {
 		c.outRing.used += c.outRing.advance(length)
 	}
 	c.commit(r, length)
+	c.bookSegment(length)
+}
+
+func (c *conn) bookSegment(length int) {
 	c.totals.Segments++
 	c.updatesSinceData = 0
 	c.note(sentData, length)

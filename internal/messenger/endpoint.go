@@ -14,7 +14,8 @@
 //
 // The policies themselves are in package msgr: the credit rule is in msgr/credit.go.
 // reconnect.go carries a connection over to a new queue pair when its own breaks.
-// linger.go shortens the wait for a completion on a real thread, and repeat.go the way from one burst to the next.
+// linger.go shortens the wait for a completion on a real thread. There volley.go answers a
+// message before its accounts, and repeat.go replaces a burst before its own.
 // datagram.go and bare.go are the two other carriers, and testdata/transcripts shows
 // both ends' ledgers event by event.
 package messenger
@@ -59,8 +60,8 @@ type Endpoint struct {
 	desk    *connect.Desk
 	fences  []verbs.QP // by CQ
 
-	clock  *fastclock.Clock // nil unless it may linger
-	echoer *bareLink        // nil unless it may echo
+	clock    *fastclock.Clock // nil unless it may linger
+	answerer answerer         // nil unless its link may answer early
 
 	trouble    *Trouble
 	ownTrouble *Trouble // of no one link

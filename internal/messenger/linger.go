@@ -34,10 +34,31 @@ func (q *queue) linger(dst []verbs.Completion) (n int, err error) {
 		n, err = q.cq.Poll(dst)
 	}
 	if n > 0 && err == nil {
-		e.echo(dst[:n])
-		e.now = min(e.clock.Now(), e.nextTimer-1) // a timer is for the next step, since an echo cannot be taken back
+		e.answerEarly(dst[:n])
+		e.now = min(e.clock.Now(), e.nextTimer-1) // a timer is for the next step, since an answer cannot be taken back
 	}
 	return n, err
+}
+
+// answerer is a link that may answer a message as soon as it is polled. It is then given the completion as usual.
+type answerer interface {
+	answerEarly(*verbs.Completion)
+}
+
+// answerEarly offers the link the first message among the completions.
+func (e *Endpoint) answerEarly(polled []verbs.Completion) {
+	if e.answerer == nil || e.now >= e.nextTimer {
+		return
+	}
+	for i := range polled {
+		switch wc := &polled[i]; {
+		case wc.Status != verbs.Success:
+			return
+		case wc.ID&idSend == 0:
+			e.answerer.answerEarly(wc)
+			return
+		}
+	}
 }
 
 // Echoer is a bare link that can answer a send before it accounts for it, as perftest does.
@@ -49,26 +70,15 @@ type Echoer interface {
 
 func (b *bareLink) Echo(allowed bool) {
 	e := b.endpoint
-	if e.echoer = nil; allowed && e.clock != nil && len(e.links) == 1 {
-		e.echoer = b
+	if e.answerer = nil; allowed && e.clock != nil && len(e.links) == 1 {
+		e.answerer = b
 	}
 }
 
-// echo answers a send that is among the completions, if it may.
-func (e *Endpoint) echo(polled []verbs.Completion) {
-	b := e.echoer
-	if b == nil || e.now >= e.nextTimer || !b.canEcho() {
-		return
-	}
-	for i := range polled {
-		switch wc := &polled[i]; {
-		case wc.Status != verbs.Success:
-			return
-		case wc.ID&idSend == 0:
-			b.echoed = true
-			b.sends.afterPost(b.burster.PostBursts(b.sends.id(b.sends.posted), 1))
-			return
-		}
+func (b *bareLink) answerEarly(*verbs.Completion) {
+	if b.canEcho() {
+		b.echoed = true
+		b.sends.afterPost(b.burster.PostBursts(b.sends.id(b.sends.posted), 1))
 	}
 }
 

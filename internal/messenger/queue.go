@@ -28,8 +28,8 @@ func (q *queue) Poll(limit int) int {
 	case err != nil:
 	case n == 0 && q.mayLinger():
 		n, err = q.linger(dst)
-	case e.echoer != nil:
-		e.echo(dst[:n])
+	case e.answerer != nil:
+		e.answerEarly(dst[:n])
 	}
 	if err != nil {
 		q.pollFailed(err)

@@ -23,9 +23,17 @@ func newRecvPool(e *Endpoint, queue verbs.ReceiveQueue, memory buffers, count in
 	return p
 }
 
-// take gives the buffer that a completion names, and the bytes that it holds.
-// It reports false if the device named no buffer, or more than fits one.
+// take is find, and counts the receive as used.
 func (p *recvPool) take(c *verbs.Completion) (buffer uint32, data []byte, ok bool) {
+	if buffer, data, ok = p.find(c); ok {
+		p.posted--
+	}
+	return buffer, data, ok
+}
+
+// find gives the buffer that a completion names, and the bytes that it holds.
+// It reports false if the device named no buffer, or more than fits one.
+func (p *recvPool) find(c *verbs.Completion) (buffer uint32, data []byte, ok bool) {
 	length := int(c.Length)
 	if c.Kind == verbs.WriteArrived {
 		length = 0
@@ -33,7 +41,6 @@ func (p *recvPool) take(c *verbs.Completion) (buffer uint32, data []byte, ok boo
 	if c.ID >= uint64(cap(p.freed)) || length > p.memory.size {
 		return 0, nil, false
 	}
-	p.posted--
 	return uint32(c.ID), p.memory.bytes(int(c.ID)*p.memory.size, length), true
 }
 

@@ -92,6 +92,18 @@ func (s *Side) Payload(m *messenger.Message, offset, length int) ([]byte, verbs.
 	return s.Noise.piece(s.Out.Requests.start(m.Seq)+offset, length)
 }
 
+// Awaited gives the bytes of a request or a reply that this side should receive.
+func (s *Side) Awaited(m *messenger.Message) []byte {
+	var start int
+	if m.Kind == messenger.Reply {
+		start = s.Out.Replies.start(m.Seq)
+	} else {
+		start = s.In.Requests.start(m.Seq)
+	}
+	payload, _ := s.Noise.piece(start, m.Length)
+	return payload
+}
+
 // Take implements Exchange.
 func (s *Side) Take(f *messenger.Fragment, due uint64) *messenger.Failure {
 	if script := &s.In.Requests; s.Verify || f.Seq != due || f.Length != script.Size(f.Seq) {

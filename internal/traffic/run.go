@@ -114,13 +114,7 @@ func (r *Run) attach(i int, seed uint64) (err error) {
 		return err
 	}
 	a.stepper, _ = a.exchange.(pattern.Stepper)
-	switch {
-	case !r.uniform() || r.faults != nil:
-	case r.proof != pattern.Replied:
-		a.repeater, _ = a.link.(messenger.Repeater)
-	case r.ConsumeTime == 0:
-		a.echoer, _ = a.link.(messenger.Echoer)
-	}
+	a.allowShortcuts()
 	if out != nil {
 		a.origin = newOrigin(r, &out.Requests, a.exchange.Burst())
 	}
