@@ -78,6 +78,7 @@ func TestEarlyAnswersAreAccountedLikeAnyOthers(t *testing.T) {
 			{Policy: msgr.PolicyCredit, Window: 1, Threshold: 1},
 			{Policy: msgr.PolicyEager, Window: 4},
 			{Policy: msgr.PolicyNone},
+			{Policy: "paced"},
 		} {
 			for _, qp := range []msgr.QPSettings{{SendDepth: 16, RecvDepth: 16, Inline: 100}, {SendDepth: 1, RecvDepth: 16}} {
 				t.Run(fmt.Sprint(name, " ", control.Policy, " ", control.Window, " ", qp.SendDepth), func(t *testing.T) {
@@ -89,4 +90,29 @@ func TestEarlyAnswersAreAccountedLikeAnyOthers(t *testing.T) {
 			}
 		}
 	}
+}
+
+// paced holds each segment back until a round trip is long over.
+type paced struct {
+	msgr.Controller
+	next time.Duration
+}
+
+func init() {
+	none, _ := msgr.LookupPolicy(msgr.PolicyNone)
+	msgr.RegisterPolicy(msgr.Policy{Name: "paced", New: func(t msgr.Terms) msgr.Controller { return &paced{Controller: none.New(t)} }})
+}
+
+func (p *paced) MaySend(_ msgr.Segment, now time.Duration) bool { return now >= p.next }
+
+func (p *paced) Send(now time.Duration) uint32 {
+	p.next = now + 7*time.Microsecond
+	return 0
+}
+
+func (p *paced) WakeAt(now time.Duration) time.Duration {
+	if now < p.next {
+		return p.next
+	}
+	return msgr.Never
 }
