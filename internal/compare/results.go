@@ -8,9 +8,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rdmactl/rdmactl/internal/metric"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/quantity"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
@@ -242,5 +244,21 @@ func differences(path string, before, after any) (found []string) {
 	if string(was) == string(is) {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s is %.40s, then %.40s", path, was, is)}
+	return []string{fmt.Sprintf("%s is %s, then %s", path, inBrief(before, was), inBrief(after, is))}
+}
+
+// inBrief is a value's JSON or, if that is long, what sort of value it is.
+func inBrief(value any, encoded []byte) string {
+	const longest = 120
+	if len(encoded) > longest {
+		switch v := value.(type) {
+		case []any:
+			return "a list of " + quantity.FormatCount(len(v), "item")
+		case map[string]any:
+			return "a block of " + quantity.FormatCount(len(v), "setting")
+		case string:
+			return "a text of " + quantity.FormatCount(utf8.RuneCountInString(v), "character")
+		}
+	}
+	return string(encoded)
 }

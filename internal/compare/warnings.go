@@ -53,16 +53,29 @@ func warningsOf(p *pair) (warnings []caseWarning) {
 // runNumber starts each warning of a repeated case.
 var runNumber = regexp.MustCompile(`^Run \d+: `)
 
-// distinctWarnings is bounded, since each run may warn with figures of its own.
+// figure is a word that starts with a digit. A digit within a name is none.
+var figure = regexp.MustCompile(` \d\S*`)
+
+// distinctWarnings lets the first run's warning stand for those that differ from it only in figures.
 func distinctWarnings(c *result.Case) (texts []string) {
-	const most = 8
+	const most, andOthers = 8, " Other runs have it with other figures."
+	type source struct {
+		run, text string
+		at        int
+	}
+	firsts := map[string]source{}
 	for _, warning := range c.Warnings {
-		switch text := runNumber.ReplaceAllString(warning, ""); {
-		case slices.Contains(texts, text):
+		run := runNumber.FindString(warning)
+		text := warning[len(run):]
+		shape := figure.ReplaceAllString(text, " 0")
+		switch first, seen := firsts[shape]; {
+		case seen && first.text == text, slices.Contains(texts, text):
+		case seen && first.run != run:
+			texts[first.at] = first.text + andOthers
 		case len(texts) == most:
 			return append(texts, "There are more warnings, which rdmactl show prints.")
 		default:
-			texts = append(texts, text)
+			firsts[shape], texts = source{run, text, len(texts)}, append(texts, text)
 		}
 	}
 	return texts

@@ -32,7 +32,7 @@ func slowest(c *result.Case) (lines []string) {
 		if len(flows) < 2 || flows[len(flows)-1].bps == 0 {
 			continue
 		}
-		if len(hosts) > 2 { // two have the same flows
+		if len(hosts) > 2 && standsOut(hosts) { // two have the same flows
 			name := hosts[0].name
 			if h := c.Hosts[name]; h != nil && len(h.Labels) > 0 {
 				name += " (" + labelText(h.Labels) + ")"
@@ -40,10 +40,13 @@ func slowest(c *result.Case) (lines []string) {
 			lines = append(lines, fmt.Sprintf("Slowest host in %s: %s, at %s a flow%s", list(r.traffics), name, quantity.FormatBitRate(hosts[0].bps), against(hosts)))
 		}
 		if len(hosts) > 2 && slices.ContainsFunc(r.flows, isOnRails) {
-			rails := r.byEnd(nicsOf)
-			lines = append(lines, fmt.Sprintf("Slowest rail in %s: %s, at %s a flow%s", list(r.traffics), rails[0].name, quantity.FormatBitRate(rails[0].bps), against(rails)))
+			if rails := r.byEnd(nicsOf); standsOut(rails) {
+				lines = append(lines, fmt.Sprintf("Slowest rail in %s: %s, at %s a flow%s", list(r.traffics), rails[0].name, quantity.FormatBitRate(rails[0].bps), against(rails)))
+			}
 		}
-		lines = append(lines, fmt.Sprintf("Slowest flow in %s: %s, at %s%s", list(r.traffics), flows[0].name, quantity.FormatBitRate(flows[0].bps), against(flows)))
+		if standsOut(flows) {
+			lines = append(lines, fmt.Sprintf("Slowest flow in %s: %s, at %s%s", list(r.traffics), flows[0].name, quantity.FormatBitRate(flows[0].bps), against(flows)))
+		}
 	}
 	return lines
 }
@@ -57,15 +60,21 @@ func against(ranking []rated) (ending string) {
 		}
 	}
 	switch n := len(tied); {
-	case n == len(ranking)-1:
-		return ", as are all."
 	case n == 1:
 		ending = ", tied with " + tied[0]
 	case n > 1:
 		ending = fmt.Sprintf(", tied with %d more", n)
 	}
-	median := (ranking[(len(ranking)-1)/2].bps + ranking[len(ranking)/2].bps) / 2
-	return ending + ". The median is " + quantity.FormatBitRate(median) + "."
+	return ending + ". The median is " + medianRate(ranking) + "."
+}
+
+func medianRate(ranking []rated) string {
+	return quantity.FormatBitRate((ranking[(len(ranking)-1)/2].bps + ranking[len(ranking)/2].bps) / 2)
+}
+
+// standsOut reports whether a reader could tell the first of a ranking from the median.
+func standsOut(ranking []rated) bool {
+	return quantity.FormatBitRate(ranking[0].bps) != medianRate(ranking)
 }
 
 func rivalsIn(c *result.Case) (all []rivals) {

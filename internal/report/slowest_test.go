@@ -16,11 +16,14 @@ func TestSlowest(t *testing.T) {
 		return f
 	}
 	for want, traffics := range map[string]map[string][]result.Flow{
-		"": {"t": {flow("ab", 5)}, "idle": {flow("ab", 0), flow("ba", 0)}},
-		"Slowest flow in t: a → b, at 5bit/s, as are all.":              {"t": {flow("ab", 5), flow("ba", 5)}},
-		"Slowest flow in t, u: b → a, at 0bit/s. The median is 2bit/s.": {"t": {flow("ab", 4)}, "u": {flow("ba", 0)}},
-		"Slowest host in t: c (rack=r\\n2), at 2bit/s a flow. The median is 5bit/s.\n" +
-			"Slowest flow in t: b → c, at 2bit/s, tied with c → a. The median is 2bit/s.": {"t": {flow("ab", 8), flow("bc", 2), flow("ca", 2)}},
+		"": {
+			"t": {flow("ab", 5)}, "idle": {flow("ab", 0), flow("ba", 0)}, "equal": {flow("ab", 5), flow("ba", 5)},
+			"alike": {flow("ab", 75.11e9), flow("bc", 75.12e9), flow("ca", 75.13e9)},
+		},
+		"Slowest flow in t, u: b → a, at 0bit/s. The median is 2bit/s.":              {"t": {flow("ab", 4)}, "u": {flow("ba", 0)}},
+		"Slowest host in t: c (rack=r\\n2), at 2bit/s a flow. The median is 5bit/s.": {"t": {flow("ab", 8), flow("bc", 2), flow("ca", 2)}},
+		"Slowest host in t: c (rack=r\\n2), at 2bit/s a flow. The median is 6bit/s.\n" +
+			"Slowest flow in t: b → c, at 2bit/s, tied with c → a. The median is 5bit/s.": {"t": {flow("ab", 8), flow("ba", 8), flow("bc", 2), flow("ca", 2)}},
 	} {
 		var c result.Case
 		c.Traffic = map[string]*result.Traffic{"lost": nil}

@@ -270,6 +270,18 @@ func TestCompareRepeatsTheWarningsOfItsCases(t *testing.T) {
 	}
 }
 
+func TestCompareGivesOneWarningForRunsThatDifferOnlyInFigures(t *testing.T) {
+	w := newWorkspace(t, depthsSpec)
+	w.run(0, "apply -var repeat=1 -result old.json")
+	w.edit("old.json", "new.json", func(r *result.Result) {
+		r.Cases[0].Warnings = []string{`Run 1: "t1" lost 3 in 2ms.`, `Run 1: "t2" lost 3 in 2ms.`, `Run 2: "t1" lost 14 in 1.5s.`}
+	})
+	out := w.run(0, "compare old.json new.json", `"t1" lost 3 in 2ms. Other runs have it with other figures.`, `"t2" lost 3 in 2ms.`)
+	if strings.Count(out, " lost ") != 2 || strings.Count(out, "Other runs") != 1 {
+		t.Errorf("the warnings are not merged:\n%s", out)
+	}
+}
+
 func TestWhatNeitherResultMeasuredIsCounted(t *testing.T) {
 	w := newWorkspace(t, depthsSpec)
 	w.run(0, "apply -var repeat=1 -result clean.json")

@@ -16,6 +16,9 @@ func registerLabel(cmd *cobra.Command, labels *map[string]string, usage string) 
 	*labels = map[string]string{}
 	cmd.Flags().Func("label", usage, func(text string) error {
 		name, value, err := provenance.ParseLabel(text)
+		if earlier, given := (*labels)[name]; given && earlier != value {
+			fmt.Fprintf(escaped(cmd.ErrOrStderr()), "Warning: -label %s has one value, so it is %q and not %q.\n", name, value, earlier)
+		}
 		(*labels)[name] = value
 		return err
 	})

@@ -73,6 +73,8 @@ variable "partition_key" { sensitive = false }
 	if !maps.Equal(r.Labels, map[string]string{"nightly": "", "fw": "28=39"}) {
 		t.Errorf("the labels are %v", r.Labels)
 	}
+	w.run(0, "apply -var repeat=1 -var api_token=x -var pin=x -label fw=1 -label fw=2", `Warning: -label fw has one value, so it is "2" and not "1".`)
+	w.run(0, "history -label fw=1 -label fw=2", `Warning: -label fw has one value`)
 	w.run(2, "apply -label =1", "needs a name")
 	w.run(2, "apply -label -json", "cannot start with -")
 }
