@@ -29,9 +29,6 @@ func deafReceiver(r *evidence.Run) *result.Failure {
 	return nil
 }
 
-// onlyArrivals ends a warning of lost messages, whose wait never ends and so is in no latency.
-const onlyArrivals = " Its latency tells only of the messages that arrived."
-
 // losses warns of what traffic over UD or UC has lost, or could lose unseen.
 func losses(r *evidence.Run, run *result.Run) (warnings []string) {
 	for i := range r.Case.Traffic {
@@ -39,15 +36,15 @@ func losses(r *evidence.Run, run *result.Run) (warnings []string) {
 		switch figures := run.Traffic[t.Name]; {
 		case figures == nil:
 		case pattern.Unconnected(t.Pattern) && figures.MessagesLost > 0:
-			warnings = append(warnings, fmt.Sprintf("Traffic %q lost %d of %d messages, which had no answer when their retries ran out."+onlyArrivals,
-				t.Name, figures.MessagesLost, figures.MessagesSent))
+			warnings = append(warnings, fmt.Sprintf("Traffic %q lost %d of %d messages, which had no answer when their retries ran out. "+
+				"Its latency tells only of the messages that arrived.", t.Name, figures.MessagesLost, figures.MessagesSent))
 		case t.Connections[0].From.Settings.QP.Transport != verbs.UC:
 		case t.Pattern.OneSided():
 			warnings = append(warnings, fmt.Sprintf("Traffic %q writes over UC, where a write completes as it leaves, and neither end learns of a loss. "+
 				"Its figures are of what was sent, and messages_lost counts nothing. Sends over UC do count their losses.", t.Name))
 		case figures.MessagesLost > 0:
 			warnings = append(warnings, fmt.Sprintf("Traffic %q lost %d of %d messages. UC drops a message that lacks a packet or meets no posted receive, "+
-				"and does not send it again."+onlyArrivals, t.Name, figures.MessagesLost, figures.MessagesSent))
+				"and does not send it again. Its latency is the time that each message took to leave, whether or not it arrived.", t.Name, figures.MessagesLost, figures.MessagesSent))
 		}
 	}
 	return warnings

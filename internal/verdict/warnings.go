@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -76,7 +77,7 @@ func programWarnings(r *evidence.Run) (warnings []string) {
 		if exit := end.Sample.Exit; exit != nil && exit.Error != "" {
 			continue
 		}
-		for _, warning := range append(slices.Clip(end.Sample.Warnings), doubts[i], neverReady(end)) {
+		for _, warning := range append(slices.Clip(end.Sample.Warnings), doubts[i], cmp.Or(neverReady(end), endedEarly(end, r.Ended))) {
 			if warning != "" {
 				warnings = append(warnings, title(r, &r.Programs[i])+" "+warning)
 			}
@@ -94,4 +95,14 @@ func neverReady(p program.Printed) string {
 		return ""
 	}
 	return fmt.Sprintf("ended without printing its ready pattern, %q. Whatever comes after it waited until it had ended.", p.Program.Ready)
+}
+
+// endedEarly is a warning if a service was gone for most of a case. Many a server ends with its one client, which is no fault.
+func endedEarly(p program.Printed, caseTook time.Duration) string {
+	exit := p.Sample.Exit
+	if !p.Program.Service || exit == nil || exit.Code != 0 || exit.Stopped || exit.Elapsed >= caseTook/2 {
+		return ""
+	}
+	return fmt.Sprintf("is a service, and exited by itself after %s of a case that took %s. If it went into the background, it was killed: keep it in the foreground.",
+		quantity.FormatDuration(exit.Elapsed), quantity.FormatDuration(caseTook))
 }

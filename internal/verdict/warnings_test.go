@@ -3,6 +3,7 @@ package verdict
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/evidence"
@@ -38,7 +39,7 @@ func TestPerftestsOptionsAtOneEndCastDoubtOnTheOther(t *testing.T) {
 
 // warningsOf is for programs that all ran on one host.
 func warningsOf(report *control.Report, programs ...program.Program) []string {
-	r := &evidence.Run{Layout: layout.New(&plan.Plan{Hosts: []plan.Host{{Name: "a"}}}, new(plan.Case)), Reports: []*control.Report{report}}
+	r := &evidence.Run{Layout: layout.New(&plan.Plan{Hosts: []plan.Host{{Name: "a"}}}, new(plan.Case)), Reports: []*control.Report{report}, Ended: time.Second}
 	for _, p := range programs {
 		r.Programs = append(r.Programs, evidence.Program{Program: &plan.Program{Program: p}, Bound: p})
 	}
@@ -71,6 +72,27 @@ func TestAReadyPatternThatNeverMatchedGetsAWarning(t *testing.T) {
 		report := &control.Report{Sample: control.Sample{Programs: map[string]program.Sample{"p": c.sample}}}
 		got := warningsOf(report, program.Program{Name: "p", Ready: "listning"})
 		if len(got) != c.want || c.want > 0 && !strings.Contains(got[0], `ready pattern, "listning"`) {
+			t.Errorf("%s gave %q", name, got)
+		}
+	}
+}
+
+func TestAServiceThatEndsEarlyGetsAWarning(t *testing.T) {
+	for name, c := range map[string]struct {
+		service bool
+		exit    *program.Exit
+		warned  bool
+	}{
+		"at once":         {true, &program.Exit{Elapsed: time.Millisecond}, true},
+		"with its client": {true, &program.Exit{Elapsed: 900 * time.Millisecond}, false},
+		"failed":          {true, &program.Exit{Code: 1}, false},
+		"stopped":         {true, &program.Exit{Stopped: true}, false},
+		"still runs":      {true, nil, false},
+		"no service":      {false, &program.Exit{}, false},
+	} {
+		report := &control.Report{Sample: control.Sample{Programs: map[string]program.Sample{"p": {Exit: c.exit}}}}
+		got := warningsOf(report, program.Program{Name: "p", Service: c.service})
+		if strings.Contains(strings.Join(got, ""), "is a service, and exited by itself after 1ms of a case that took 1s") != c.warned || !c.warned && got != nil {
 			t.Errorf("%s gave %q", name, got)
 		}
 	}
