@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -39,7 +40,22 @@ func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[s
 	for _, s := range blocks {
 		all = append(all, hcleval.ReadAssertion(s, roots))
 	}
-	plan.SetAssertions(c, all.check)
+	unchecked := all.uncheckedPayloads(c)
+	plan.SetAssertions(c, func(figures []byte) (failures, warnings []string) {
+		failures, warnings = all.check(figures)
+		return failures, append(warnings, unchecked...)
+	})
+}
+
+// uncheckedPayloads warns of a count of corrupt messages that no altered byte could raise.
+func (all assertions) uncheckedPayloads(c *plan.Case) (warnings []string) {
+	for i := range c.Traffic {
+		t := &c.Traffic[i]
+		if !t.Verify && slices.ContainsFunc(all, func(a hcleval.Assertion) bool { return a.Reads("traffic", t.Name, "corrupt") }) {
+			warnings = append(warnings, fmt.Sprintf("An assert reads corrupt, but traffic %q has no verify, so no byte of its payload was checked.", t.Name))
+		}
+	}
+	return warnings
 }
 
 func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.Shape {

@@ -128,8 +128,9 @@ func flowFigures(r *evidence.Run, f layout.Flow) (result.Flow, timeline.Curve) {
 		gap = max(gap, witness.OpenGap)
 	} else if from.Lost > 0 || f.Lossy && to.Inbound.Messages < from.Sent {
 		// No arrival closes the silence after the last one. It lasted while the sender kept trying,
-		// and the open gap would add the wait for other flows and for late messages.
-		gap = max(gap, from.Outbound.End-max(witness.End, r.MeasuredFrom(f)))
+		// and the open gap would add the wait for other flows and for late messages. An open loop's
+		// End is that of its last gap, which may lie beyond the run's.
+		gap = max(gap, min(from.Outbound.End, r.Ended)-max(witness.End, r.MeasuredFrom(f)))
 	}
 	figures := result.Flow{
 		From: r.Name(f.From.Host), To: r.Name(f.To.Host), FromRail: railOf(r, f.From), ToRail: railOf(r, f.To),

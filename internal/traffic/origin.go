@@ -113,14 +113,17 @@ func (o *origin) conclude(now time.Duration) (behind time.Duration) {
 	}
 	// Each message of an open loop stands for the time until the next is due, or
 	// n of them would be divided by n-1 gaps.
-	until := min(o.nextTurn(), times.End)
-	if !o.exhausted {
-		until = min(until, now)
-	} else if o.sent != o.run.Messages {
+	until := o.nextTurn()
+	if o.arrivals != nil { // a random gap that is cut short says only that nothing came so far
+		if until = min(until, times.End); !o.exhausted {
+			until = min(until, now)
+		}
+	}
+	if o.exhausted && o.sent != o.run.Messages {
 		behind = max(0, times.End-o.nextDue())
 	}
-	if o.exhausted && o.arrivals == nil && behind == 0 {
-		// The duration may end, or the warm-up, part of the way through a gap.
+	if o.arrivals == nil && behind == 0 {
+		// The duration, the warm-up or the whole case may end part of the way through a gap.
 		gaps := time.Duration(min(float64(o.sent)*float64(time.Second)/o.run.Rate, float64(msgr.Never/2)))
 		first := max(times.Measured, min(active.From, o.nextTurn()-gaps))
 		*active = timeline.Span{From: first, To: max(active.To, o.nextTurn())}

@@ -56,6 +56,9 @@ func (a *application) peek(now time.Duration) (r EndReport, active timeline.Span
 		if !o.exhausted || o.finished < o.submitted {
 			soFar.active.To = now // it is still at work
 		}
+		if o.run.Rate > 0 && o.arrivals == nil && o.sent > 0 {
+			soFar.active.To = max(soFar.active.To, o.nextTurn()) // each message stands for a whole gap
+		}
 		r.Sent, r.Lost, r.Outbound = o.sent, o.lost, soFar.progress(now, &a.run.times)
 		r.WarmupMessages, r.WarmupBytes = o.warmupMessages, o.warmupBytes
 		if a.stepper != nil {

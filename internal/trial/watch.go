@@ -141,7 +141,11 @@ func sampleInterval(c *plan.Case, elapsed, rest time.Duration) time.Duration {
 	if c.Duration > 0 {
 		rest = min(rest, c.Warmup+c.Duration-elapsed)
 	}
-	return min(max(min(elapsed/4, usualInterval), min(elapsed, rest)), c.StallAfter/4)
+	interval := min(max(min(elapsed/4, usualInterval), min(elapsed, rest)), c.StallAfter/4)
+	if c.Timeout == c.Warmup+c.Duration {
+		return interval // the last messages are under way at that instant, and get until the next sample
+	}
+	return min(interval, c.Timeout-elapsed) // or a case could end late between two samples, and pass
 }
 
 func (w *watcher) tellProgress(elapsed time.Duration, s evidence.Samples) {
