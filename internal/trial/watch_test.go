@@ -10,8 +10,8 @@ import (
 
 func TestSampleInterval(t *testing.T) {
 	const ms = time.Millisecond
-	counted := &plan.Case{StallAfter: 5 * time.Second}
-	timed := &plan.Case{StallAfter: 5 * time.Second, Warmup: time.Second, Duration: 2 * time.Second}
+	counted := &plan.Case{Timeout: time.Minute, StallAfter: 5 * time.Second}
+	timed := &plan.Case{Timeout: time.Minute, StallAfter: 5 * time.Second, Warmup: time.Second, Duration: 2 * time.Second}
 	for _, c := range []struct {
 		name                string
 		of                  *plan.Case
@@ -24,7 +24,8 @@ func TestSampleInterval(t *testing.T) {
 		{"early in a run of slow ones", counted, 200 * ms, 900 * ms, 200 * ms},
 		{"near the end of the duration", timed, 2800 * ms, 900 * ms, 200 * ms},
 		{"past it", timed, 3100 * ms, 900 * ms, 100 * ms},
-		{"under a short stall_after", &plan.Case{StallAfter: 200 * ms}, 2000 * ms, 900 * ms, 50 * ms},
+		{"near the timeout", counted, time.Minute - 30*ms, ms, 30 * ms},
+		{"under a short stall_after", &plan.Case{Timeout: time.Minute, StallAfter: 200 * ms}, 2000 * ms, 900 * ms, 50 * ms},
 	} {
 		if got := sampleInterval(c.of, c.elapsed, (&watcher{crew: &crew{run: new(evidence.Run)}}).restAfter(c.took, false)); got != c.want {
 			t.Errorf("%s: %v, want %v", c.name, got, c.want)
