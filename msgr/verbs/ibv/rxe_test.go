@@ -18,7 +18,7 @@ import (
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -33,7 +33,7 @@ type host struct {
 	region *verbs.Region
 }
 
-func newHost(t *testing.T, name string, transport verbs.Transport) host {
+func newHost(t testing.TB, name string, transport verbs.Transport) host {
 	h := host{Device: must(Open(Selector{Device: name}))}
 	h.cq = must(h.CreateCQ(256))
 	h.region = must(h.Register(1<<20, verbs.RemoteWrite))
@@ -42,19 +42,19 @@ func newHost(t *testing.T, name string, transport verbs.Transport) host {
 	return h
 }
 
-func (h host) routeTo(t *testing.T, peer host) verbs.Route {
+func (h host) routeTo(t testing.TB, peer host) verbs.Route {
 	local, remote, err := verbs.ChooseRoute(h.Info(), peer.Info())
 	check(t, err)
 	return verbs.Route{Local: local, Peer: remote}
 }
 
-func connectedPair(t *testing.T) (a, b host) {
+func connectedPair(t testing.TB) (a, b host) {
 	a, b = newHost(t, "rxe0", verbs.RC), newHost(t, "rxe1", verbs.RC)
 	connect(t, a, b)
 	return a, b
 }
 
-func connect(t *testing.T, a, b host) {
+func connect(t testing.TB, a, b host) {
 	for _, pair := range [][2]host{{a, b}, {b, a}} {
 		path := verbs.Path{
 			Route: pair[0].routeTo(t, pair[1]), PeerQP: pair[1].qp.Number(), SendPSN: 5, RecvPSN: 5,
