@@ -16,8 +16,9 @@ const lingerMargin = 100 * time.Microsecond
 
 // Linger tells an endpoint that it has a real thread to itself. A step may then wait
 // briefly for a completion, and take the time from the clock when one comes.
+// A custom strategy rules that out: it may poll again, and meet the completion of a post that is not yet booked.
 func (e *Endpoint) Linger(clock *fastclock.Clock) {
-	if len(e.queues) == 1 && len(e.watched) == 0 {
+	if len(e.queues) == 1 && e.queues[0].builtIn && len(e.watched) == 0 {
 		e.clock = clock
 	}
 }
@@ -35,7 +36,9 @@ func (q *queue) linger(dst []verbs.Completion) (n int, err error) {
 	}
 	if n > 0 && err == nil {
 		e.answerEarly(dst[:n])
-		e.now = min(e.clock.Now(), e.nextTimer-1) // a timer is for the next step, since an answer cannot be taken back
+		if e.now = e.clock.Now(); e.answerer != nil {
+			e.now = min(e.now, e.nextTimer-1) // a timer is for the next step, since an answer cannot be taken back
+		}
 	}
 	return n, err
 }
@@ -45,19 +48,23 @@ type answerer interface {
 	answerEarly(*verbs.Completion)
 }
 
-// answerEarly offers the link the first message among the completions.
+// answerEarly offers the link the first message among the completions, unless one has failed:
+// a link that fails would never book its answer.
 func (e *Endpoint) answerEarly(polled []verbs.Completion) {
 	if e.answerer == nil || e.now >= e.nextTimer {
 		return
 	}
+	var first *verbs.Completion
 	for i := range polled {
 		switch wc := &polled[i]; {
 		case wc.Status != verbs.Success:
 			return
-		case wc.ID&idSend == 0:
-			e.answerer.answerEarly(wc)
-			return
+		case first == nil && wc.ID&idSend == 0:
+			first = wc
 		}
+	}
+	if first != nil {
+		e.answerer.answerEarly(first)
 	}
 }
 

@@ -15,7 +15,7 @@ type queue struct {
 	polled   []verbs.Completion
 	asleep   bool // its strategy last waited for an event
 	spins    bool // it has waited by spinning since it last armed the CQ
-	pollsOn  bool // its strategy need not be asked between two polls that find something
+	builtIn  bool // its strategy polls once in a step, and again in the next if it found something
 }
 
 func (q *queue) Batch() int { return len(q.polled) }
@@ -39,7 +39,7 @@ func (q *queue) Poll(limit int) int {
 		for i := range n {
 			e.accept(&dst[i])
 		}
-	} else if n > 0 && e.acceptBursts(dst[:n]) && q.pollsOn {
+	} else if n > 0 && e.acceptBursts(dst[:n]) {
 		q.keepRepeating()
 	}
 	return n

@@ -3,7 +3,6 @@ package messenger
 import (
 	"time"
 
-	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
@@ -90,9 +89,4 @@ func (q *queue) keepRepeating() {
 			return
 		}
 	}
-}
-
-// pollsOn reports whether a mode is known to follow a poll that found something with another.
-func pollsOn(mode msgr.PollMode) bool {
-	return mode == msgr.PollBusy || mode == msgr.PollEvent || mode == msgr.PollAdaptive
 }

@@ -128,7 +128,7 @@ func (b *builder) createQueues() error {
 		b.closers = append(b.closers, cq.Close)
 		b.queues = append(b.queues, &queue{
 			endpoint: b.Endpoint, cq: cq, strategy: newStrategy(polling), polled: make([]verbs.Completion, polling.Batch),
-			pollsOn: pollsOn(polling.Mode),
+			builtIn: polling.Mode == msgr.PollBusy || polling.Mode == msgr.PollEvent || polling.Mode == msgr.PollAdaptive,
 		})
 	}
 	return nil
