@@ -124,7 +124,7 @@ func (d *dispatcher) compare(a *application, g *group) {
 			for _, metric := range c.Compare.Metrics {
 				found := test.Cases(a.outcomes[g.baseline], outcome, metric)
 				outcome.Comparisons = append(outcome.Comparisons, found)
-				if warning := compare.Hollow(&found); warning != "" {
+				if warning := compare.Hollow(&found, metric, a.outcomes[g.baseline], outcome); warning != "" {
 					outcome.Warnings = append(outcome.Warnings, warning)
 				}
 			}

@@ -52,10 +52,14 @@ func (all assertions) uncheckedPayloads(c *plan.Case) (warnings []string) {
 	for i := range c.Traffic {
 		t := &c.Traffic[i]
 		if !t.Verify && slices.ContainsFunc(all, func(a hcleval.Assertion) bool { return a.Reads("traffic", t.Name, "corrupt") }) {
-			warnings = append(warnings, fmt.Sprintf("An assert reads corrupt, but traffic %q has no verify, so no byte of its payload was checked.", t.Name))
+			warnings = append(warnings, uncheckedPayload("An assert", t.Name))
 		}
 	}
 	return warnings
+}
+
+func uncheckedPayload(reader, traffic string) string {
+	return fmt.Sprintf("%s reads corrupt, but traffic %q has no verify, so no byte of its payload was checked.", reader, traffic)
 }
 
 func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.Shape {
@@ -70,7 +74,7 @@ func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.S
 type assertions []hcleval.Assertion
 
 func (all assertions) check(figures []byte) (failures, warnings []string) {
-	roots, err := decodeFigures("", figures)
+	roots, err := decodeFigures("", figures, nil)
 	if err != nil {
 		return []string{fmt.Sprintf("The assertions cannot read the case's figures: %v.", err)}, nil
 	}
@@ -84,7 +88,8 @@ func (all assertions) check(figures []byte) (failures, warnings []string) {
 }
 
 // decodeFigures names a figure that is null as a member of owner, which may be empty.
-func decodeFigures(owner string, figures []byte) (map[string]cty.Value, error) {
+// It makes corrupt null in each unverified traffic.
+func decodeFigures(owner string, figures []byte, unverified []string) (map[string]cty.Value, error) {
 	decoder := json.NewDecoder(bytes.NewReader(figures))
 	decoder.UseNumber()
 	var decoded map[string]any
@@ -93,6 +98,12 @@ func decodeFigures(owner string, figures []byte) (map[string]cty.Value, error) {
 	}
 	if decoded != nil && decoded["faults"] == nil {
 		decoded["faults"] = []any{} // no fault is not a missing measurement
+	}
+	traffic, _ := decoded["traffic"].(map[string]any)
+	for _, name := range unverified {
+		if t, ran := traffic[name].(map[string]any); ran {
+			t["corrupt"] = nil
+		}
 	}
 	roots := map[string]cty.Value{}
 	for _, root := range resultFigures.Names() {

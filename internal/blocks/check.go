@@ -19,6 +19,20 @@ type checkedCase struct {
 	name   string
 	key    string // under case, as in "size=64,mode=busy"
 	matrix cty.Value
+	// unverified names the traffic whose bytes are not checked.
+	unverified []string
+}
+
+// owner is the case as a message names it.
+func (c *checkedCase) owner() string { return fmt.Sprintf("case[%q]", c.key) }
+
+func unverifiedTraffic(c *plan.Case) (names []string) {
+	for i := range c.Traffic {
+		if t := &c.Traffic[i]; !t.Verify {
+			names = append(names, t.Name)
+		}
+	}
+	return names
 }
 
 // scenarioChecks are a scenario's enabled checks, and the cases that they read.
@@ -38,7 +52,7 @@ func (l *loader) readChecks(scenario hcleval.Scope, cases []expandedCase, sound 
 	for i := range cases {
 		c := &cases[i]
 		if plan.JoinChecks(&c.Case, checks); c.Enabled {
-			all.cases = append(all.cases, checkedCase{c.Name, strings.Join(c.pairs, ","), c.values})
+			all.cases = append(all.cases, checkedCase{c.Name, strings.Join(c.pairs, ","), c.values, unverifiedTraffic(&c.Case)})
 		}
 	}
 	shapes, planned := l.shapesOfCases(cases), all.planned()
@@ -100,7 +114,7 @@ func (all *scenarioChecks) planned() map[string]cty.Value {
 }
 
 func (all *scenarioChecks) evaluate(figures []*result.Figures) (failures map[string]string, warnings map[string][]string) {
-	names, err := all.measured(figures)
+	names, err := all.measured(figures, false)
 	failures, warnings = map[string]string{}, map[string][]string{}
 	for name, condition := range all.conditions {
 		if err != nil {
@@ -108,19 +122,45 @@ func (all *scenarioChecks) evaluate(figures []*result.Figures) (failures map[str
 		} else if message, doubts, failed := condition.Check(names); failed {
 			failures[name] = message
 		} else {
-			warnings[name] = doubts
+			warnings[name] = append(doubts, all.uncheckedPayloads(condition, figures)...)
 		}
 	}
 	return failures, warnings
 }
 
+// uncheckedPayloads warns of a count of corrupt messages that no altered byte could raise. A condition may
+// pick its cases by any rule, so it is evaluated again with those counts null, to see which it reads.
+func (all *scenarioChecks) uncheckedPayloads(condition hcleval.Assertion, figures []*result.Figures) (warnings []string) {
+	if !condition.Names("corrupt") {
+		return nil
+	}
+	names, _ := all.measured(figures, true) // they have been read once already
+	read := map[string]bool{}
+	for _, name := range condition.NullsRead(names) {
+		read[name] = true
+	}
+	for _, c := range all.cases {
+		for _, traffic := range c.unverified {
+			count := hcleval.Member(hcleval.Member(hcleval.Member(c.owner(), "traffic"), traffic), "corrupt")
+			if warning := uncheckedPayload("The check", traffic); read[count] && !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
+		}
+	}
+	return warnings
+}
+
 // measured goes by way of JSON, so a check reads the same from a saved result as from a run.
-func (all *scenarioChecks) measured(figures []*result.Figures) (map[string]cty.Value, error) {
+func (all *scenarioChecks) measured(figures []*result.Figures, hideUnverified bool) (map[string]cty.Value, error) {
 	values := make([]map[string]cty.Value, len(figures))
 	for i := range figures {
+		var hidden []string
+		if hideUnverified {
+			hidden = all.cases[i].unverified
+		}
 		data, err := json.Marshal(figures[i])
 		if err == nil {
-			values[i], err = decodeFigures(fmt.Sprintf("case[%q]", all.cases[i].key), data)
+			values[i], err = decodeFigures(all.cases[i].owner(), data, hidden)
 		}
 		if err != nil {
 			return nil, err

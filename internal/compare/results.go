@@ -91,7 +91,7 @@ func Results(older, newer *result.Result, o Options) (*Difference, error) {
 		for _, m := range p.metrics {
 			c := test.Cases(p.older, p.newer, m)
 			d.requireTested(&p, &c)
-			if warning := Hollow(&c); warning != "" && !slices.Contains(p.newer.Warnings, warning) { // those are passed on already
+			if warning := Hollow(&c, m, p.older, p.newer); warning != "" && !slices.Contains(p.newer.Warnings, warning) { // those are passed on already
 				d.warnf("In %s, %s", p.newer.Scenario, warning)
 			}
 			d.Comparisons = append(d.Comparisons, c)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rdmactl/rdmactl/internal/metric"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -40,8 +41,12 @@ func Verdict(c *result.Comparison) string {
 	return string(c.Verdict)
 }
 
-// Hollow is a warning about a figure that could not have been worse, since it was 0 already. Otherwise it is "".
-func Hollow(c *result.Comparison) string {
+// Hollow is a warning about a figure that could not have been worse, since it was 0 already or
+// nothing checked it in one of the cases. Otherwise it is "".
+func Hollow(c *result.Comparison, m metric.Metric, baseline, other *result.Case) string {
+	if len(m.Path) == 3 && m.Path[0] == "traffic" && m.Path[2] == "corrupt" && (unverified(baseline, m.Path[1]) || unverified(other, m.Path[1])) {
+		return fmt.Sprintf("%s is compared, but traffic %q ran with no verify, so no byte of its payload was checked.", c.Metric, m.Path[1])
+	}
 	if c.Better != "higher" || c.Median == nil || c.BaselineMedian == nil || *c.Median != 0 || *c.BaselineMedian != 0 {
 		return ""
 	}
@@ -50,6 +55,10 @@ func Hollow(c *result.Comparison) string {
 		warning += " If the messages are empty, compare messages_per_second."
 	}
 	return warning
+}
+
+func unverified(c *result.Case, traffic string) bool {
+	return c.Settings != nil && c.Settings.Traffic[traffic] != nil && !c.Settings.Traffic[traffic].Verify
 }
 
 // Sentence says all that a comparison found.

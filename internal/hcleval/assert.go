@@ -53,15 +53,9 @@ func ReadAssertion(s Scope, roots map[string]*Shape) Assertion {
 // condition and the values that it read. If it holds, the warnings name each part that tested nothing.
 func (a Assertion) Check(figures map[string]cty.Value) (message string, warnings []string, failed bool) {
 	ctx, m := WithNames(a.ctx, figures), a.meter
-	w := &watch{
-		declared: a.ctx, figures: figures, source: a.source, withUnits: a.withUnits,
-		calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}, sound: map[hcl.Range]bool{},
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.left, m.err, m.watch = checkWork, nil, w
-	value, diags := m.evaluate(a.condition.Expr, ctx)
-	m.watch = nil
+	w, value, diags := a.watched(ctx, figures)
 
 	holds, err := Boolean(value)
 	problems := w.unmeasured()
@@ -88,6 +82,38 @@ func (a Assertion) Check(figures map[string]cty.Value) (message string, warnings
 	return strings.Join(slices.Concat([]string{headline, condition}, w.measured(), problems), "\n  "), nil, true
 }
 
+// watched evaluates the condition, and notes what it reads. The caller holds the meter.
+func (a Assertion) watched(ctx *hcl.EvalContext, figures map[string]cty.Value) (*watch, cty.Value, hcl.Diagnostics) {
+	w := &watch{
+		declared: a.ctx, figures: figures, source: a.source, withUnits: a.withUnits,
+		calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}, sound: map[hcl.Range]bool{},
+	}
+	m := a.meter
+	m.left, m.err, m.watch = checkWork, nil, w
+	value, diags := m.evaluate(a.condition.Expr, ctx)
+	m.watch = nil
+	return w, value, diags
+}
+
+// NullsRead names the null figures that the condition needs.
+func (a Assertion) NullsRead(figures map[string]cty.Value) (names []string) {
+	a.meter.mu.Lock()
+	defer a.meter.mu.Unlock()
+	w, _, _ := a.watched(WithNames(a.ctx, figures), figures)
+	for _, r := range w.reads {
+		if !r.unneeded {
+			names = append(names, nullFigures(r.Value)...)
+		}
+	}
+	return names
+}
+
+// Names reports whether the condition's text has a member, after a dot or in quotes.
+func (a Assertion) Names(member string) bool {
+	text := a.source(a.condition.Expr.Range())
+	return strings.Contains(text, "."+member) || strings.Contains(text, `"`+member+`"`)
+}
+
 // Reads reports whether the condition may read root.key.member. Of a loop over root it knows only that the member is named.
 func (a Assertion) Reads(root, key, member string) bool {
 	if a.condition == nil {
@@ -100,7 +126,7 @@ func (a Assertion) Reads(root, key, member string) bool {
 		if len(path) > 2 {
 			return stepIs(path[2], member)
 		}
-		return strings.Contains(a.source(a.condition.Expr.Range()), "."+member)
+		return a.Names(member)
 	})
 }
 
