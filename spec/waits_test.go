@@ -107,3 +107,27 @@ func TestWhatTheSimulatorWouldRefuseIsRefusedAtOnce(t *testing.T) {
 		mustLoad(t, `lab "local" "l" {};`+pair(traffic), spec.Options{})
 	}
 }
+
+func TestAnOpenLoopThatCannotFinishInTimeGetsAWarning(t *testing.T) {
+	const first = `traffic "first" {; from = host.a; to = host.b; rate = 10; messages = 7; };`
+	for _, test := range []struct{ scenario, traffic, want string }{
+		{`timeout = "1s"`, `rate = 10; messages = 100`, "due about 9.9s into the case, so it cannot finish within the timeout (1s)"},
+		{`timeout = "1s"`, `rate = 10; messages = 11`, "about 1s"},
+		{`timeout = "1s"`, `rate = 10; messages = 10`, ""},
+		{``, `rate = 1; messages = 1000`, "timeout (10m"},
+		{``, `rate = 1e-9; messages = 1000`, "over a year"},
+		{`timeout = "1s"; warmup = "500ms"`, `rate = 10; messages = 10`, "about 1.4s"},
+		{`timeout = "1s"`, `rate = 10; messages = 10; start_at = "200ms"`, "about 1.1s"},
+		{first + `timeout = "1s"`, `rate = 10; messages = 7; after = "first"`, "about 1.2s"},
+		{`timeout = "1s"`, `rate = 10; messages = 16; arrivals = "bursts"`, ""},
+		{`timeout = "1s"`, `rate = 10; messages = 17; arrivals = "bursts"`, "about 1.6s"},
+		{`timeout = "1s"`, `rate = 10; messages = 20; arrivals = "poisson"`, "about 2s"},
+		{`timeout = "1s"; duration = "500ms"`, `rate = 10; messages = 100`, ""},
+		{`timeout = "1s"; expect_failure = "timeout"`, `rate = 10; messages = 100`, ""},
+	} {
+		got := mustLoad(t, scenario(test.scenario, "from = host.a; to = host.b; "+test.traffic), spec.Options{}).Warnings
+		if test.want == "" && len(got) > 0 || test.want != "" && (len(got) != 1 || !strings.Contains(got[0], test.want)) {
+			t.Errorf("%+v gave %q", test, got)
+		}
+	}
+}
