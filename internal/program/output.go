@@ -186,6 +186,15 @@ func (o *output) text() string {
 	return strings.ToValidUTF8(string(o.head)+gap+string(o.tail), "?")
 }
 
+// noteFailure says that the program failed, which explains any results that it lacks.
+func (o *output) noteFailure() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.perftest != nil {
+		o.perftest.failed = true
+	}
+}
+
 func (o *output) sample() Sample {
 	o.mu.Lock()
 	defer o.mu.Unlock()

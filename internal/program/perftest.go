@@ -49,6 +49,7 @@ type perftestTable struct {
 	banner   string // the last
 	role     perftestRole
 	ended    bool // a rule has followed the row
+	failed   bool // the program went wrong by itself
 	// oneWay says that the next row is one of those that --report-both adds. It has
 	// a part of the total that came before it.
 	oneWay bool

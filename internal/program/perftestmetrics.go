@@ -92,12 +92,16 @@ func (c cell) measured() bool { return c.value > 0 && !math.IsInf(c.value, 0) }
 
 func (t *perftestTable) whyNoRow() string {
 	switch {
+	case t.failed:
+		return "failed and printed no results, so it has no metrics from perftest."
 	case t.headings != nil:
 		return "printed the heading of perftest's table and no row, so it has no metrics from perftest. Either it ended early, or only the other end prints this test's results."
 	case t.options.output == mixedOutput:
 		return "runs perftest more than once, with differing --output or --report_gbits, so a bare number has no known meaning. It has no metrics from perftest."
 	case t.options.output != "" && t.options.hidden:
 		return "printed no table, so it has no metrics from perftest. With --output, the command has to show perftest's name and all its options."
+	case t.options.output == "" && !t.options.hidden: // so --output is not to blame
+		return "printed no table of perftest's that rdmactl can read, so it has no metrics from perftest. It may have been stopped early, and the server of a READ or atomic latency test prints none."
 	}
 	return "printed no table of perftest's that rdmactl can read, so it has no metrics from perftest. --output leaves the table out, and the server of a READ or atomic latency test prints none."
 }

@@ -235,6 +235,9 @@ func (p *running) sample() Sample {
 		exit = &p.exit
 	default:
 	}
+	if exit.Failed() {
+		p.output.noteFailure()
+	}
 	s := p.output.sample()
 	if p.survival != "" {
 		s.Warnings = append(s.Warnings, p.survival)

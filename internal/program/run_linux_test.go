@@ -48,3 +48,23 @@ func TestAProgramThatOutlivesSIGKILLIsLeftBehind(t *testing.T) {
 		t.Errorf("closing gave %v, and the exit is %+v", err, s.Exit)
 	}
 }
+
+func TestAPerftestThatFailedIsNotToldOfItsOptions(t *testing.T) {
+	for script, want := range map[string]string{
+		"exit 1":                    "failed and printed no results",
+		"exit 0":                    "--output leaves the table out",
+		"exit 0; ib_write_bw -n 50": "It may have been stopped early",
+	} {
+		var set Set
+		if err := set.Launch(Launch{Program: Program{Name: "p", Format: FormatPerftest, Command: []string{"sh", "-c", script}}}, nil, nil); err != nil {
+			t.Fatal(err)
+		}
+		for deadline := time.Now().Add(time.Minute); set.Sample()["p"].Exit == nil && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+		}
+		wantWarnings(t, set.Sample()["p"], want)
+		if err := set.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+}
