@@ -217,6 +217,7 @@ func generic(s *result.Settings) (tree map[string]any) {
 	data, _ := json.Marshal(s) // they were decoded from JSON, or will be encoded as it
 	_ = json.Unmarshal(data, &tree)
 	delete(tree, "repeat") // it changes no figure
+	addUnits(tree)
 	return tree
 }
 
