@@ -84,7 +84,7 @@ func (w *watch) sawAlltrue(call *metered, first int) {
 		r := &w.reads[i]
 		// What is left is each figure that the elements were all compared with, once.
 		shared := !r.varies && r.lines == nil && !IsSequence(r.Value) && !seen[r.At]
-		r.hidden, r.withUnit, seen[r.At] = r.hidden || !shared || t.failed == 0, true, true
+		r.hidden, seen[r.At] = r.hidden || !shared || t.failed == 0, true
 	}
 	if t.failed == 0 {
 		return

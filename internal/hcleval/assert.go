@@ -20,7 +20,6 @@ type Assertion struct {
 	ctx                *hcl.EvalContext
 	meter              *meter
 	source             func(hcl.Range) string
-	withUnits          bool // on every figure that a failure shows
 }
 
 // ReadAssertion checks all that can be checked without figures. Roots are the
@@ -85,7 +84,7 @@ func (a Assertion) Check(figures map[string]cty.Value) (message string, warnings
 // watched evaluates the condition, and notes what it reads. The caller holds the meter.
 func (a Assertion) watched(ctx *hcl.EvalContext, figures map[string]cty.Value) (*watch, cty.Value, hcl.Diagnostics) {
 	w := &watch{
-		declared: a.ctx, figures: figures, source: a.source, withUnits: a.withUnits,
+		declared: a.ctx, figures: figures, source: a.source,
 		calls: map[*metered]cty.Value{}, tallies: map[*metered]tally{}, sound: map[hcl.Range]bool{},
 	}
 	m := a.meter

@@ -13,7 +13,6 @@ func ReadCheck(s Scope, roots map[string]*Shape, planned map[string]cty.Value) A
 	if s.Failures > before || s.Damaged {
 		return a
 	}
-	a.withUnits = true
 	spareLoops(a.condition.Expr, roots)
 	spareLoops(a.message.Expr, roots)
 	if v := s.Eval(a.condition.Expr, WithNames(s.Ctx, planned)); v.IsKnown() {

@@ -18,8 +18,8 @@ type unit func(float64) string
 // summaries are the functions that make one figure of many, in the same unit.
 var summaries = []string{"max", "median", "min", "percentile", "sum"}
 
-// durationParts are the members of latency_ns and blocked_ns.
-var durationParts = []string{"p50", "p99", "p999", "max", "credit", "send_queue", "ring"}
+// durationParts are the members of latency_ns, blocked_ns and reconnect_ns.
+var durationParts = []string{"p50", "p99", "p999", "max", "credit", "send_queue", "ring", "total"}
 
 // unitOf is the unit of an expression's numbers, which is in the name of the figure that it reads.
 func unitOf(expr hclsyntax.Expression, loops []*hclsyntax.ForExpr) unit {
@@ -52,10 +52,12 @@ func unitOf(expr hclsyntax.Expression, loops []*hclsyntax.ForExpr) unit {
 }
 
 func unitAtEnd(path hcl.Traversal) unit {
+	// A program names its own metrics, so its "max" or "total" may be anything.
+	ownName := len(path) > 1 && stepIs(path[len(path)-2], "metrics")
 	switch name, _ := StepName(path[len(path)-1]); {
 	case strings.HasSuffix(name, "_bps"):
 		return quantity.FormatBitRate
-	case strings.HasSuffix(name, "_ns") || slices.Contains(durationParts, name):
+	case strings.HasSuffix(name, "_ns") || !ownName && slices.Contains(durationParts, name):
 		return func(ns float64) string { return quantity.FormatDuration(time.Duration(ns)) }
 	case slices.Contains(strings.Split(name, "_"), "bytes") && !strings.Contains(name, "_per_"):
 		return func(bytes float64) string { return quantity.FormatBytes(int64(bytes)) }

@@ -14,14 +14,13 @@ const maxReadsShown = 16 // values of one expression in a loop
 
 // watch records the figures that a condition reads.
 type watch struct {
-	declared  *hcl.EvalContext // the names that are not figures
-	figures   map[string]cty.Value
-	source    func(hcl.Range) string
-	withUnits bool
-	reads     []read
-	calls     map[*metered]cty.Value // the values of those that no loop changes
-	tallies   map[*metered]tally     // of each alltrue that is being evaluated
-	sound     map[hcl.Range]bool     // the parts that were not hollow at least once
+	declared *hcl.EvalContext // the names that are not figures
+	figures  map[string]cty.Value
+	source   func(hcl.Range) string
+	reads    []read
+	calls    map[*metered]cty.Value // the values of those that no loop changes
+	tallies  map[*metered]tally     // of each alltrue that is being evaluated
+	sound    map[hcl.Range]bool     // the parts that were not hollow at least once
 }
 
 type read struct {
@@ -31,12 +30,11 @@ type read struct {
 	// ?:, && and ||, whatever the left one says.
 	unneeded bool
 
-	expr     hclsyntax.Expression
-	varies   bool     // with a loop's variable
-	hidden   bool     // another read says it better
-	withUnit bool     // it is shown beside figures that have theirs
-	lines    []string // for an alltrue, in place of the value
-	hollow   string   // why this part tested nothing, if it is such a part and no figure
+	expr   hclsyntax.Expression
+	varies bool     // with a loop's variable
+	hidden bool     // another read says it better
+	lines  []string // for an alltrue, in place of the value
+	hollow string   // why this part tested nothing, if it is such a part and no figure
 }
 
 // evaluate gives the value of what e wraps. A call that no loop changes is made only once, so
@@ -179,10 +177,8 @@ func (w *watch) measured() (lines []string) {
 			if !r.unneeded && len(lines) <= 4*maxReadsShown {
 				lines = append(lines, r.lines...)
 			}
-		case r.withUnit || w.withUnits:
-			values[r.At] = append(values[r.At], unitOf(r.expr, nil).describe(r.Value))
 		default:
-			values[r.At] = append(values[r.At], Describe(r.Value))
+			values[r.At] = append(values[r.At], unitOf(r.expr, nil).describe(r.Value))
 		}
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(values), compareRanges) {
