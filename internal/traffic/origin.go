@@ -124,13 +124,26 @@ func (o *origin) conclude(now time.Duration) (behind time.Duration) {
 	}
 	if o.arrivals == nil && behind == 0 {
 		// The duration, the warm-up or the whole case may end part of the way through a gap.
-		gaps := time.Duration(min(float64(o.sent)*float64(time.Second)/o.run.Rate, float64(msgr.Never/2)))
-		first := max(times.Measured, min(active.From, o.nextTurn()-gaps))
-		*active = timeline.Span{From: first, To: max(active.To, o.nextTurn())}
+		first := max(times.Measured, min(active.From, o.nextTurn()-o.gaps(o.sent)))
+		*active = timeline.Span{From: first, To: max(active.To, o.nextTurn()-o.gaps(o.justDue(now)))}
 		return 0
 	}
 	*active = active.Union(timeline.Span{From: times.Measured, To: until})
 	return behind
+}
+
+// gaps is the time that so many messages stand for in an open loop.
+func (o *origin) gaps(messages int64) time.Duration {
+	return time.Duration(min(float64(messages)*float64(time.Second)/o.run.Rate, float64(msgr.Never/2)))
+}
+
+// justDue counts the messages that fell due at this very instant. A flow that
+// stops now cannot have delivered them, so their gaps are no part of its time.
+func (o *origin) justDue(now time.Duration) (count int64) {
+	for seq := o.submitted; seq > o.finished && o.flight(seq-1).began >= now; seq-- {
+		count++
+	}
+	return count
 }
 
 // next takes the next count messages, from m on, if they are due and the depth

@@ -50,6 +50,9 @@ func longSilence(r *evidence.Run) (text string) {
 		if r.Part(f.From).Pattern.OneSided() {
 			silent = r.EndReport(f.From).Outbound.OpenGap
 		}
+		if t := r.Part(f.From); t.Rate > 0 && silent.Seconds() <= float64(max(1, t.BurstMessages))/t.Rate {
+			continue // an open loop is silent for that long by design
+		}
 		if silent > longest && silent < r.Case.StallAfter {
 			longest = silent
 			text = fmt.Sprintf(" But %s → %s had delivered nothing for %s. Set stall_after (%s) below that to learn why.",
