@@ -77,7 +77,7 @@ func programWarnings(r *evidence.Run) (warnings []string) {
 		if exit := end.Sample.Exit; exit != nil && exit.Error != "" {
 			continue
 		}
-		for _, warning := range append(slices.Clip(end.Sample.Warnings), doubts[i], cmp.Or(neverReady(end), endedEarly(end, r.Ended))) {
+		for _, warning := range append(slices.Clip(end.Sample.Warnings), doubts[i], cmp.Or(neverReady(end), endedEarly(end, len(r.Programs[i].After) > 0, r.Ended))) {
 			if warning != "" {
 				warnings = append(warnings, title(r, &r.Programs[i])+" "+warning)
 			}
@@ -98,10 +98,13 @@ func neverReady(p program.Printed) string {
 }
 
 // endedEarly is a warning if a service was gone for most of a case. Many a server ends with its one client, which is no fault.
-func endedEarly(p program.Printed, caseTook time.Duration) string {
+func endedEarly(p program.Printed, waited bool, caseTook time.Duration) string {
 	exit := p.Sample.Exit
 	if !p.Program.Service || exit == nil || exit.Code != 0 || exit.Stopped || exit.Elapsed >= caseTook/2 {
 		return ""
+	}
+	if waited || p.Sample.Restarts > 0 {
+		return "" // it began late, so a short life may have lasted to the end
 	}
 	return fmt.Sprintf("is a service, and exited by itself after %s of a case that took %s. If it went into the background, it was killed: keep it in the foreground.",
 		quantity.FormatDuration(exit.Elapsed), quantity.FormatDuration(caseTook))

@@ -97,3 +97,14 @@ func TestAServiceThatEndsEarlyGetsAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestAServiceThatBeganLateMayEndSoon(t *testing.T) {
+	brief := program.Printed{Program: &program.Program{Service: true}, Sample: program.Sample{Exit: &program.Exit{Elapsed: time.Millisecond}}}
+	if got := endedEarly(brief, true, time.Second); got != "" {
+		t.Errorf("one that waited for another program gave %q", got)
+	}
+	brief.Sample.Restarts = 1
+	if got := endedEarly(brief, false, time.Second); got != "" {
+		t.Errorf("one that was started again gave %q", got)
+	}
+}
