@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/control"
 	"github.com/rdmactl/rdmactl/internal/fault"
 	"github.com/rdmactl/rdmactl/internal/network"
+	"github.com/rdmactl/rdmactl/internal/simhatch"
 	"github.com/rdmactl/rdmactl/internal/topology"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
@@ -121,7 +122,7 @@ func (p *simPlatform) Impaired(place fault.Place, link fault.Impairment) (packet
 	if p.Network != nil {
 		return p.Network.Impaired(siteOf(place, p.Host+place.Rail), network.Impairment(link)), nil
 	}
-	dropped, delayed := p.Devices[place.Rail].Impaired()
+	dropped, delayed := simhatch.Open(p.Devices[place.Rail]).Impaired()
 	if link.DropRatio > 0 {
 		packets += dropped
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/host"
 	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/internal/simhatch"
 	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/msgr/verbs/sim"
 )
@@ -52,7 +53,7 @@ func (l *simLab) Hosts(ctx context.Context, seed uint64) ([]Host, error) {
 		simulation.Switchboard = switchboard
 		for _, rail := range plan.Rails(&l.plan.Hosts[i]) {
 			device := l.fabric.AddDevice(rail.Bandwidth)
-			if err := device.Imitate(rail.Model); err != nil {
+			if err := simhatch.Open(device).Imitate(rail.Model); err != nil {
 				return nil, err
 			}
 			simulation.Devices = append(simulation.Devices, device)

@@ -10,6 +10,7 @@ import (
 	"github.com/rdmactl/rdmactl/internal/network"
 	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/internal/ondemand"
+	"github.com/rdmactl/rdmactl/internal/simhatch"
 	"github.com/rdmactl/rdmactl/internal/simlimit"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
@@ -46,6 +47,7 @@ type Device struct {
 
 	onCompletion, onEvent func()
 	offer
+	hatch
 }
 
 var _ verbs.Device = (*Device)(nil)
@@ -68,6 +70,7 @@ func (f *Fabric) AddDevice(bitsPerSecond float64) *Device {
 		firstQP: 17 + 1000*uint32(index%1000),
 	}
 	d.offer = ondemand.NewOffer(d, (*onDemand)(d))
+	d.hatch = simhatch.New((*controls)(d))
 	d.link = link{nanosPerByte: 8e9 / bitsPerSecond, timer: f.NewTimer(d.serveNext)}
 	for _, a := range d.addresses {
 		f.devices[a.GID] = d

@@ -64,9 +64,6 @@ func (d *Device) Impair(impairment Impairment) {
 	d.link.impairment = impairment
 }
 
-// Impaired counts the packets that impairments have dropped and delayed on the link.
-func (d *Device) Impaired() (dropped, delayed uint64) { return d.link.dropped, d.link.delayed }
-
 // cut decides the fate of what is about to leave.
 func (l *link) cut() bool { return l.drops(l.impairment.DropRatio == 1) }
 

@@ -2,24 +2,11 @@ package sim
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/rdmactl/rdmactl/internal/nic"
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
-
-// Imitate gives a new device the limits and the message rate of a NIC, such as "connectx5".
-// docs/nics.md lists them. With "ideal" or no name, it stays as it is.
-func (d *Device) Imitate(model string) error {
-	switch driver := nic.OfModel(model); {
-	case driver.Name != "":
-		d.nic = driver
-	case model != "" && model != nic.Ideal:
-		return fmt.Errorf("no NIC is named %q: there are %s", model, strings.Join(nic.Models(), ", "))
-	}
-	return nil
-}
 
 func (d *Device) inlineLimit() int {
 	if d.nic == nil {
