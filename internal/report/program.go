@@ -18,12 +18,6 @@ import (
 // programs prints the last that each of a case's programs told of itself, what the
 // observer counted, and what became of the program.
 func (p Printer) programs(c *result.Case) {
-	number := func(value *float64) string {
-		if value == nil {
-			return "null"
-		}
-		return strconv.FormatFloat(*value, 'g', 12, 64)
-	}
 	for _, name := range slices.Sorted(maps.Keys(c.Program)) {
 		program := c.Program[name]
 		if program == nil {
@@ -31,10 +25,14 @@ func (p Printer) programs(c *result.Case) {
 		}
 		var words []string
 		if program.Progress != nil {
-			words = append(words, "progress="+number(program.Progress))
+			words = append(words, "progress="+strconv.FormatFloat(*program.Progress, 'g', 12, 64))
 		}
 		for _, key := range slices.Sorted(maps.Keys(program.Metrics)) {
-			words = append(words, termtext.Line(key)+"="+number(program.Metrics[key]))
+			shown := "null"
+			if value := program.Metrics[key]; value != nil {
+				shown = formatMetric(key, value)
+			}
+			words = append(words, termtext.Line(key)+"="+shown)
 		}
 		if len(words) > 0 {
 			p.printf("  program %q: %s\n", name, line(words))
