@@ -11,6 +11,7 @@ import (
 
 	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/plan"
+	"github.com/rdmactl/rdmactl/msgr"
 	"github.com/rdmactl/rdmactl/runner/result"
 )
 
@@ -41,8 +42,9 @@ func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[s
 		all = append(all, hcleval.ReadAssertion(s, roots))
 	}
 	unchecked := all.uncheckedPayloads(c)
+	expected := slices.Contains(c.ExpectFailure, msgr.CauseAssertion)
 	plan.SetAssertions(c, func(figures []byte) (failures, warnings []string) {
-		failures, warnings = all.check(figures)
+		failures, warnings = all.check(figures, expected)
 		return failures, append(warnings, unchecked...)
 	})
 }
@@ -73,16 +75,25 @@ func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.S
 
 type assertions []hcleval.Assertion
 
-func (all assertions) check(figures []byte) (failures, warnings []string) {
+// check warns if they are expected to fail and do so only for want of a figure, since that proves little.
+func (all assertions) check(figures []byte, expected bool) (failures, warnings []string) {
 	roots, err := decodeFigures("", figures, nil)
 	if err != nil {
 		return []string{fmt.Sprintf("The assertions cannot read the case's figures: %v.", err)}, nil
 	}
+	var unjudged []string // a null figure for each that failed by one
 	for _, a := range all {
 		message, doubts, failed := a.Check(roots)
-		if warnings = append(warnings, doubts...); failed {
-			failures = append(failures, message)
+		if warnings = append(warnings, doubts...); !failed {
+			continue
 		}
+		failures = append(failures, message)
+		if nulls := a.NullsRead(roots); len(nulls) > 0 {
+			unjudged = append(unjudged, nulls[0])
+		}
+	}
+	if expected && len(failures) > 0 && len(unjudged) == len(failures) {
+		warnings = append(warnings, fmt.Sprintf("The case failed with assertion as expected, but no assert was false: %s is null.", unjudged[0]))
 	}
 	return failures, warnings
 }
