@@ -86,7 +86,9 @@ func (w *watch) count() int {
 // saw notes an expression that has just been evaluated. The reads from first on were made within it.
 func (w *watch) saw(e *metered, ctx *hcl.EvalContext, first int) {
 	ruleOut := func(guard hclsyntax.Expression, when cty.Value, branch hclsyntax.Expression) {
-		if guard.(*metered).last.RawEquals(when) {
+		// A guard that needed a null figure has decided nothing.
+		blind := func(r read) bool { return !r.unneeded && guard.Range().Overlaps(r.At) && len(nullFigures(r.Value)) > 0 }
+		if guard.(*metered).last.RawEquals(when) && !slices.ContainsFunc(w.reads[first:], blind) {
 			for i := first; i < len(w.reads); i++ {
 				w.reads[i].unneeded = w.reads[i].unneeded || branch.Range().Overlaps(w.reads[i].At)
 			}
