@@ -41,27 +41,35 @@ func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[s
 	for _, s := range blocks {
 		all = append(all, hcleval.ReadAssertion(s, roots))
 	}
-	unchecked := all.uncheckedPayloads(c)
+	unverified := unverifiedTraffic(c)
 	expected := slices.Contains(c.ExpectFailure, msgr.CauseAssertion)
 	plan.SetAssertions(c, func(figures []byte) (failures, warnings []string) {
 		failures, warnings = all.check(figures, expected)
-		return failures, append(warnings, unchecked...)
+		return failures, append(warnings, all.uncheckedPayloads(figures, unverified)...)
 	})
 }
 
-// uncheckedPayloads warns of a count of corrupt messages that no altered byte could raise.
-func (all assertions) uncheckedPayloads(c *plan.Case) (warnings []string) {
-	for i := range c.Traffic {
-		t := &c.Traffic[i]
-		if !t.Verify && slices.ContainsFunc(all, func(a hcleval.Assertion) bool { return a.Reads("traffic", t.Name, "corrupt") }) {
-			warnings = append(warnings, uncheckedPayload("An assert", t.Name))
+// uncheckedPayloads warns of a count of corrupt messages that no altered byte could raise. A condition may
+// pick its figures by any rule, so it is evaluated again with those counts null, to see which it reads.
+func (all assertions) uncheckedPayloads(figures []byte, unverified []string) []string {
+	var nulls []string
+	for _, a := range all {
+		if len(unverified) > 0 && a.Names("corrupt") {
+			roots, _ := decodeFigures("", figures, unverified) // check reports the error
+			nulls = append(nulls, a.NullsRead(roots)...)
+		}
+	}
+	return payloadWarnings("An assert", "", unverified, nulls)
+}
+
+// payloadWarnings has one for each of owner's unverified traffics whose corrupt is among the nulls.
+func payloadWarnings(reader, owner string, unverified, nulls []string) (warnings []string) {
+	for _, traffic := range unverified {
+		if slices.Contains(nulls, hcleval.Member(hcleval.Member(hcleval.Member(owner, "traffic"), traffic), "corrupt")) {
+			warnings = append(warnings, fmt.Sprintf("%s reads corrupt, but traffic %q has no verify, so no byte of its payload was checked.", reader, traffic))
 		}
 	}
 	return warnings
-}
-
-func uncheckedPayload(reader, traffic string) string {
-	return fmt.Sprintf("%s reads corrupt, but traffic %q has no verify, so no byte of its payload was checked.", reader, traffic)
 }
 
 func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.Shape {

@@ -128,21 +128,16 @@ func (all *scenarioChecks) evaluate(figures []*result.Figures) (failures map[str
 	return failures, warnings
 }
 
-// uncheckedPayloads warns of a count of corrupt messages that no altered byte could raise. A condition may
-// pick its cases by any rule, so it is evaluated again with those counts null, to see which it reads.
+// uncheckedPayloads does for a check what [assertions.uncheckedPayloads] does for asserts.
 func (all *scenarioChecks) uncheckedPayloads(condition hcleval.Assertion, figures []*result.Figures) (warnings []string) {
 	if !condition.Names("corrupt") {
 		return nil
 	}
 	names, _ := all.measured(figures, true) // they have been read once already
-	read := map[string]bool{}
-	for _, name := range condition.NullsRead(names) {
-		read[name] = true
-	}
+	nulls := condition.NullsRead(names)
 	for _, c := range all.cases {
-		for _, traffic := range c.unverified {
-			count := hcleval.Member(hcleval.Member(hcleval.Member(c.owner(), "traffic"), traffic), "corrupt")
-			if warning := uncheckedPayload("The check", traffic); read[count] && !slices.Contains(warnings, warning) {
+		for _, warning := range payloadWarnings("The check", c.owner(), c.unverified, nulls) {
+			if !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}
 		}

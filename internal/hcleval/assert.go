@@ -113,32 +113,6 @@ func (a Assertion) Names(member string) bool {
 	return strings.Contains(text, "."+member) || strings.Contains(text, `"`+member+`"`)
 }
 
-// Reads reports whether the condition may read root.key.member. Of a loop over root it knows only that the member is named.
-func (a Assertion) Reads(root, key, member string) bool {
-	if a.condition == nil {
-		return false
-	}
-	return slices.ContainsFunc(a.condition.Expr.Variables(), func(path hcl.Traversal) bool {
-		if path.RootName() != root || len(path) > 1 && !stepIs(path[1], key) {
-			return false
-		}
-		if len(path) > 2 {
-			return stepIs(path[2], member)
-		}
-		return a.Names(member)
-	})
-}
-
-func stepIs(step hcl.Traverser, name string) bool {
-	switch s := step.(type) {
-	case hcl.TraverseAttr:
-		return s.Name == name
-	case hcl.TraverseIndex:
-		return s.Key.RawEquals(cty.StringVal(name))
-	}
-	return false
-}
-
 func oneLine(source string) string {
 	lines := strings.Split(source, "\n")
 	for i, line := range lines {

@@ -80,3 +80,13 @@ func (u unit) describe(v cty.Value) string {
 	}
 	return Describe(v)
 }
+
+func stepIs(step hcl.Traverser, name string) bool {
+	switch s := step.(type) {
+	case hcl.TraverseAttr:
+		return s.Name == name
+	case hcl.TraverseIndex:
+		return s.Key.RawEquals(cty.StringVal(name))
+	}
+	return false
+}
