@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,6 +51,8 @@ type lab struct {
 	*Machine
 	t   *testing.T
 	env []string
+	// launcher comes before the command.
+	launcher []string
 }
 
 func labOf(t *testing.T, nics ...NIC) lab {
@@ -72,7 +75,8 @@ func (l lab) rdmactl(spec, command string, args ...string) outcome {
 	}
 	ctx, cancel := context.WithTimeout(l.t.Context(), 3*time.Minute)
 	defer cancel()
-	cmd := l.Command(ctx, cmp.Or(*underTest, must(os.Executable())), append([]string{command, "spec.hcl", "-lab", "local"}, args...)...)
+	argv := slices.Concat(l.launcher, []string{cmp.Or(*underTest, must(os.Executable())), command, "spec.hcl", "-lab", "local"}, args)
+	cmd := l.Command(ctx, argv[0], argv[1:]...)
 	cmd.Env = append(append(cmd.Env, asCommand+"=1", "RDMACTL_RUNS_DIR="+filepath.Join(l.dir, "runs"), "XDG_STATE_HOME="+l.dir, "XDG_CACHE_HOME="+l.dir), l.env...)
 	text, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,23 @@ func TestPatternsUnderTheSanitizers(t *testing.T) {
 	l.apply(pair(`matrix { pattern = ["raw_write", "raw_read", "raw_send", "raw_atomic", "raw_compare_swap", "datagram"] }`,
 		"pattern = matrix.pattern;size = 8;verify = true")).is(passed, "6 passed")
 	l.apply(pair("", `size = 256;segmentation {;size = "1KiB";transfer = "write_imm";};qp {;srq_depth = 64;inline = 512;};polling { mode = "event" }`)).is(passed)
+}
+
+func TestTheSubnetChoosesTheDevice(t *testing.T) {
+	labOf(t, mlx5, mlx5, mlx5).apply(pair("", small) + `lab "local" "local" { subnet = "192.0.2.2/31" }`).is(passed)
+}
+
+func TestAnOrdinaryUserIsToldTheSettingsThatFit(t *testing.T) {
+	l := twoOf(t, mlx5)
+	l.launcher = []string{"prlimit", "--memlock=8388608"}
+	refused := l.apply(pair("", ""))
+	refused.is(errored, "The memlock limit is 8MiB")
+	_, advice, _ := strings.Cut(refused.text, "which fit:")
+	setting := regexp.MustCompile(`(\w+)\.(\w+ = [\w"]+)`).FindStringSubmatch(strings.Join(strings.Fields(advice), " "))
+	if setting == nil {
+		t.Fatalf("the defaults do not fit, and no setting is given that would:\n%s", refused.text)
+	}
+	l.apply(pair("", fmt.Sprintf("%s { %s }", setting[1], setting[2]))).is(passed)
 }
 
 func TestRelaxedOrdering(t *testing.T) {
