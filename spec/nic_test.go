@@ -18,6 +18,8 @@ func TestANICRefusesWhatTheRealOneWould(t *testing.T) {
 		{"connectx5", "qp { inline = 828 }", ""},
 		{"connectx5", "qp { inline = 829 }", "qp.inline is 829"},
 		{"connectx5", "qp { max_rd_atomic = 17 }", "allows at most 16"},
+		{"netxtreme", `pattern = "raw_send_lat"; size = 97`, ""},
+		{"netxtreme", `pattern = "raw_send_lat"; size = 97; qp { inline = 97 }`, "qp.inline is 97"},
 		{"netxtreme", "qp { max_sge = 7 }", "its netxtreme allows at most 6"},
 		{"netxtreme", "qp { recv_depth = 4352 }", "qp.recv_depth is 4352"},
 		{"e810", `pattern = "raw_atomic"`, "its e810 has none"},

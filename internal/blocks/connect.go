@@ -44,6 +44,8 @@ func (t *trafficReader) connect(pairs []pair, perPair int) []plan.Connection {
 		if !known {
 			from, to := t.from.withWindow(key.from), t.to.withWindow(key.to)
 			c.From.Settings, c.To.Settings = &from, &to
+			plan.SetDefaultInline(&c.From, t.from.defaultInline())
+			plan.SetDefaultInline(&c.To, t.to.defaultInline())
 			t.sizeReceives(t.from, c.From, to.FlowControl, fromLoad.ends)
 			t.sizeReceives(t.to, c.To, from.FlowControl, toLoad.ends)
 			t.checkEnd(t.from, from)

@@ -42,6 +42,8 @@ func (e *endSettings) apply(parent hcleval.Scope) {
 
 func (e *endSettings) has(name string) bool { return e.given[name] != nil }
 
+func (e *endSettings) defaultInline() bool { return e.QP.Inline > 0 && !e.has("inline") }
+
 // placeOf is where the first of the named settings that was given stands.
 func (e *endSettings) placeOf(fallback hcl.Range, names ...string) hcl.Range {
 	for _, name := range names {

@@ -150,12 +150,16 @@ func qpFigures(r *evidence.Run, e layout.EndRef) *result.QP {
 	}
 	path, unreported := r.HeldPath(e)
 	address := r.Connection(e).Path.Local
-	return &result.QP{
+	qp := &result.QP{
 		Address: address.String(), MTU: path.MTU, AckTimeoutNS: int64(path.AckTimeout.Duration()), Retry: int(path.Retry),
 		RNRRetry: int(path.RNRRetry), RNRDelayNS: int64(unreported.RNRDelay(&path)),
 		TrafficClass: int(path.TrafficClass), ServiceLevel: int(path.ServiceLevel), FlowLabel: int(path.FlowLabel),
 		Unreported: strings.Join(unreported.Names(), " "),
 	}
+	if r.Connection(e).Local.QP.Inline > 0 {
+		qp.Inline = new(r.Connected[e.Host][e.Part].QPs[e.Connection].MaxInline)
+	}
+	return qp
 }
 
 func setRates(d *result.Delivery, elapsed time.Duration) {

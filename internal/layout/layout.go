@@ -129,7 +129,7 @@ func (l *Layout) addEnd(index int, d *dealer, end plan.End, conn traffic.Connect
 		job.Traffic = append(job.Traffic, traffic.Part{Workload: t.Workload, Index: index, Rail: end.Rail})
 	}
 	part := &job.Traffic[d.parts[turn]]
-	conn.Local = end.Settings
+	conn.Local, conn.DefaultInline = end.Settings, plan.DefaultInline(end)
 	part.Connections = append(part.Connections, conn)
 	return EndRef{Host: end.Host, Rail: end.Rail, Part: d.parts[turn], Connection: len(part.Connections) - 1}
 }

@@ -55,7 +55,10 @@ func fitsSimDevice(part *traffic.Part, maxInline int) error {
 		return fmt.Errorf("needs a CQ of %d entries, and the simulator takes at most %d. Use a smaller cq_depth, fewer connections or shallower queues", cqDepth, simlimit.CQDepth)
 	}
 	for i := range part.Connections {
-		qp := &part.Connections[i].Local.QP
+		qp := part.Connections[i].Local.QP
+		if part.Connections[i].DefaultInline { // it gives way
+			qp.Inline = 0
+		}
 		for _, s := range [...]struct {
 			name        string
 			value, most int

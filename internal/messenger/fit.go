@@ -66,7 +66,10 @@ func (c *Config) Fits(device *verbs.Info) error {
 // a real device is left to speak for itself.
 func (c *Config) FitsRequests(device *verbs.Info, maxInline int) error {
 	for i := range c.Links {
-		s := &c.Links[i].Local.QP
+		s := new(c.Links[i].Local.QP)
+		if len(c.Links[i].SmallerInlines) > 0 {
+			s.Inline = 0
+		}
 		if err := within(device, "qp.inline", s.Inline, maxInline); err != nil {
 			return err
 		}

@@ -45,6 +45,8 @@ type LinkConfig struct {
 	TargetSize      int // of the area that the peer may reach
 	// Asks says that what arrives on a bare link is replies, since nothing on the wire does.
 	Asks bool
+	// SmallerInlines are tried in turn, down to 0, if the device refuses a bare link's queue pair.
+	SmallerInlines []int
 }
 
 // maxStageSize bounds a send slot's staging area when payloads can be gathered.

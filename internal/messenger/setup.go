@@ -25,6 +25,9 @@ func New(device verbs.Device, config Config) (*Endpoint, error) {
 // QP is the queue pair of link i. Datagram links share one.
 func (e *Endpoint) QP(i int) verbs.QP { return e.links[i].qp }
 
+// BareInline is the size up to which bare link i sends inline.
+func (e *Endpoint) BareInline(i int) int { return e.bare[i].sends.inline }
+
 // Memory is what the peer of connection i may reach.
 func (e *Endpoint) Memory(i int) verbs.RemoteAddr { return e.links[i].memory }
 
@@ -182,12 +185,17 @@ func (b *builder) createBareLinks() error {
 }
 
 func (b *builder) createBareLink(config *LinkConfig, srq verbs.SRQ, pool *recvPool) error {
-	settings := &config.Local.QP
+	settings := new(config.Local.QP)
 	qpConfig := verbs.QPConfig{Transport: settings.Transport, SRQ: srq, MaxSGE: 1}
 	if srq == nil {
 		qpConfig.RecvDepth = config.receives()
 	}
 	qp, err := b.createQP(qpConfig, settings)
+	// No device reports its limit on inline data, so the only way to know is to try.
+	for smaller := config.SmallerInlines; err != nil && len(smaller) > 0; smaller = smaller[1:] {
+		settings.Inline = smaller[0]
+		qp, err = b.createQP(qpConfig, settings)
+	}
 	if err != nil {
 		return err
 	}

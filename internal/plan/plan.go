@@ -110,7 +110,15 @@ type End struct {
 	Host     int // an index into Plan.Hosts
 	Settings *msgr.Settings
 	Rail     int // which of the host's NICs it is on
+
+	defaultInline bool
 }
+
+// DefaultInline reports whether an end's inline size is its pattern's default, which gives way to the device.
+func DefaultInline(e End) bool { return e.defaultInline }
+
+// SetDefaultInline says whether it is.
+func SetDefaultInline(e *End, is bool) { e.defaultInline = is }
 
 // SetAssertions gives a case the function behind its Check.
 func SetAssertions(c *Case, check func(figures []byte) (failures, warnings []string)) {

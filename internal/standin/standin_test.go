@@ -231,6 +231,27 @@ func TestLimitsThatNoDeviceReports(t *testing.T) {
 	}
 }
 
+func TestTheDefaultInlineSizeFitsTheDevice(t *testing.T) {
+	for _, c := range []struct {
+		driver, traffic string
+		inline          int // at that driver's end
+	}{
+		{"bnxt_re", `pattern = "raw_send_lat";size = 97`, 0},
+		{"irdma", `pattern = "raw_send_lat";size = { "8" = 1, "101" = 1, "102" = 1, "200" = 1 }`, 101},
+		{"erdma", `pattern = "raw_write_lat";size = 200`, 0},
+	} {
+		t.Run(c.driver, func(t *testing.T) {
+			l := labOf(t, NIC{Driver: c.driver}, mlx5)
+			l.apply(pair("", c.traffic)).is(passed)
+			asked, flow := l.firstCase().Settings.Traffic["t"].To[0].QP.Inline, l.firstCase().Traffic["t"].Flows[0]
+			if got := string(must(json.Marshal([]*int{flow.FromQP.Inline, flow.ToQP.Inline}))); got != fmt.Sprintf("[%d,%d]", c.inline, asked) {
+				t.Errorf("the ends have %s bytes inline, want %d and %d", got, c.inline, asked)
+			}
+			l.apply(pair("", c.traffic+";qp { inline = 200 }")).is(errored, "bytes inline, so lower qp.inline")
+		})
+	}
+}
+
 func TestWhatADeviceLacks(t *testing.T) {
 	t.Run("is not asked for", func(t *testing.T) {
 		twoOf(t, NIC{Driver: "mlx5", NoAtomics: true}).apply(pair("", small)).is(passed)

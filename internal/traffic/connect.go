@@ -73,13 +73,18 @@ func (r *Run) addressDatagrams(offers []connect.Offer) error {
 	return nil
 }
 
-// QueuePairs asks the device what each connection's queue pair holds.
+// QueuePairs asks the device what each connection's queue pair holds. MaxInline is the
+// size up to which the end sends inline, since a device may grant more than is used.
 func (r *Run) QueuePairs() ([]verbs.QPAttributes, error) {
 	attributes := make([]verbs.QPAttributes, len(r.Connections))
 	for i := range attributes {
 		held, err := r.Endpoint.QP(i).Query()
 		if err != nil {
 			return nil, err
+		}
+		held.MaxInline = r.Connections[i].Local.QP.Inline
+		if r.Connections[i].DefaultInline {
+			held.MaxInline = r.Endpoint.BareInline(i)
 		}
 		attributes[i] = held
 	}

@@ -35,6 +35,8 @@ type Connection struct {
 	From        bool   // this is the end that the traffic is from
 	PeerRank    int    `json:",omitempty"` // in a collective
 	Local, Peer *msgr.Settings
+	// DefaultInline says that Local's inline size is the pattern's default, which gives way to the device.
+	DefaultInline bool `json:",omitempty"`
 	// Path lacks only the queue pairs' numbers and sequence numbers.
 	Path verbs.Path
 }
@@ -80,11 +82,24 @@ func (p *Part) endpointConfig() messenger.Config {
 			ID: c.ID, Local: c.Local, Peer: c.Peer, Sends: p.originates(c) || replies, Receives: p.terminates(c) || replies,
 			Asks: p.originates(c) && replies,
 		}
+		if c.DefaultInline {
+			config.Links[i].SmallerInlines = p.inlinesBelow(c.Local.QP.Inline)
+		}
 		if p.terminates(c) || traits.Watches {
 			config.Links[i].TargetSize = memory.Target
 		}
 	}
 	return config
+}
+
+// inlinesBelow lists the smaller inline sizes that would each leave out one more size of message.
+func (p *Part) inlinesBelow(inline int) (smaller []int) {
+	for _, size := range slices.Backward(p.Sizes) {
+		if 0 < size.Bytes && size.Bytes < inline {
+			smaller = append(smaller, size.Bytes)
+		}
+	}
+	return append(smaller, 0)
 }
 
 // uniform reports whether all of a flow's requests can be the same request.

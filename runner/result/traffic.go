@@ -118,6 +118,8 @@ type QP struct {
 	TrafficClass int    `json:"traffic_class"`
 	ServiceLevel int    `json:"service_level"`
 	FlowLabel    int    `json:"flow_label,omitempty"`
+	// Inline is the size up to which this end sent inline. It is nil unless its settings ask for some.
+	Inline *int `json:"inline,omitempty"`
 	// Unreported has the JSON names, with spaces between, of the fields that the driver does
 	// not report. They are 0 here, and null in JSON.
 	Unreported string `json:"unreported,omitempty"`
