@@ -102,7 +102,7 @@ func (q *sendQueue) inlines(op verbs.Opcode, length int) bool {
 func (q *sendQueue) commit(r *verbs.SendRequest, length int, urgent bool) {
 	q.occupy(1)
 	r.Inline = q.inlines(r.Op, length)
-	if q.posted-q.signalled >= uint64(q.signalEvery) || urgent && q.automatic {
+	if r.Signal || q.posted-q.signalled >= uint64(q.signalEvery) || urgent && q.automatic {
 		r.Signal, q.signalled = true, q.posted
 	}
 }

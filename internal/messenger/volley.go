@@ -106,6 +106,5 @@ func (c *conn) bookAnswer() {
 	c.queuedBytes -= length
 	c.step(c.outbox.At(0), v.answer.Length, 1)
 	c.commit(&v.request[0], length)
-	c.sends.signalled = c.sends.posted
 	c.bookSegment(length)
 }
