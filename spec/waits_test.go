@@ -101,7 +101,7 @@ func TestWhatTheSimulatorWouldRefuseIsRefusedAtOnce(t *testing.T) {
 		`qp { max_sge = 33 }`:                                                "qp.max_sge of 33",
 		`qp { max_rd_atomic = 129 }`:                                         "qp.max_rd_atomic of 129",
 	} {
-		if _, err := load(t, pair(traffic), spec.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := load(t, pair(traffic), spec.Options{Lab: "sim"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", traffic, err, want)
 		}
 		mustLoad(t, `lab "local" "l" {};`+pair(traffic), spec.Options{})

@@ -66,7 +66,7 @@ func (l *loader) chooseLab(labs []*hcleval.Block, wanted string, incomplete bool
 	case len(labs) > 1:
 		l.Errorf(labs[1].At, "Several labs", "The spec declares the labs %s. Choose one with -lab NAME.", hcleval.QuoteAll(names))
 	default:
-		l.plan.Lab = plan.Lab{Kind: plan.LabSim, Name: string(plan.LabSim)}
+		l.plan.Lab, l.labUnnamed = plan.Lab{Kind: plan.LabSim, Name: string(plan.LabSim)}, true
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/rdmactl/rdmactl/internal/hcleval"
 	"github.com/rdmactl/rdmactl/internal/layout"
 	"github.com/rdmactl/rdmactl/internal/plan"
@@ -44,6 +46,9 @@ type loader struct {
 	plan     plan.Plan
 	member   member
 	expanded []expandedCase // selected or not
+
+	scenarioAt map[string]hcl.Range
+	labUnnamed bool // it is the simulator for want of any other
 
 	spec         *hcleval.Use
 	hostNames    []string
@@ -72,7 +77,7 @@ func load(ev *hcleval.Evaluator, opts Options, needsCase bool) (*plan.Plan, erro
 		return nil, err
 	}
 	selectCases([]*loader{l}, opts.Targets, nil, needsCase)
-	return l.finish()
+	return l.finish(needsCase)
 }
 
 // readSpec expands all the cases. Its error is one that kept it from starting, and the loader has any others.
@@ -82,7 +87,7 @@ func readSpec(ev *hcleval.Evaluator, opts Options, m member) (*loader, error) {
 		return nil, err
 	}
 	l := &loader{
-		Evaluator: ev, member: m, figures: figures,
+		Evaluator: ev, member: m, figures: figures, scenarioAt: map[string]hcl.Range{},
 		patching:  patching{sockets: map[string][]int{}, cables: map[*hcleval.Block][]topology.Cable{}},
 		hostIndex: map[string]int{}, hostGroups: map[string][]int{}, unsoundHosts: map[string]bool{}, profiles: map[string]hcleval.Declared{},
 	}
@@ -105,16 +110,14 @@ func readSpec(ev *hcleval.Evaluator, opts Options, m member) (*loader, error) {
 }
 
 // finish checks the selected cases.
-func (l *loader) finish() (*plan.Plan, error) {
+func (l *loader) finish(willRun bool) (*plan.Plan, error) {
 	if err := l.Err(); err != nil {
 		return nil, err
 	}
 
 	for i := range l.plan.Cases {
-		if err := layout.CheckLimits(&l.plan, &l.plan.Cases[i]); errors.As(err, new(layout.ModelError)) {
-			return nil, fmt.Errorf("the case %s does not suit a NIC: %w", l.plan.Cases[i].Name, err)
-		} else if err != nil {
-			return nil, fmt.Errorf("the case %s is too large: %w", l.plan.Cases[i].Name, err)
+		if err := l.checkLimits(&l.plan.Cases[i], willRun); err != nil {
+			return nil, err
 		}
 	}
 	l.plan.Warnings = l.Warnings
@@ -124,6 +127,23 @@ func (l *loader) finish() (*plan.Plan, error) {
 	return &l.plan, nil
 }
 
+func (l *loader) checkLimits(c *plan.Case, willRun bool) error {
+	err := layout.CheckLimits(&l.plan, c)
+	if err == nil && willRun {
+		err = layout.CheckSimDevices(&l.plan, c)
+	}
+	switch {
+	case err == nil:
+	case errors.As(err, new(layout.ModelError)):
+		return fmt.Errorf("the case %s does not suit a NIC: %w", c.Name, err)
+	case errors.As(err, new(layout.QueueError)) && l.labUnnamed: // the spec may be meant for real NICs
+		l.Warnf(l.scenarioAt[c.Scenario], "the case %s needs another lab, since %v.", c.Name, err)
+	default:
+		return fmt.Errorf("the case %s is too large: %w", c.Name, err)
+	}
+	return nil
+}
+
 func (l *loader) expandAll() (cases []expandedCase) {
 	named := map[string]bool{}
 	for scenario := range l.spec.All("scenario") {
@@ -131,7 +151,7 @@ func (l *loader) expandAll() (cases []expandedCase) {
 			if named[c.Name] {
 				l.Errorf(scenario.At, "Duplicate case", "Two cases would have the name %q. Change a matrix value or a scenario's name.", hcleval.Shorten(c.Name, 120))
 			}
-			cases, named[c.Name] = append(cases, c), true
+			cases, named[c.Name], l.scenarioAt[c.Scenario] = append(cases, c), true, scenario.At
 		}
 	}
 	return cases

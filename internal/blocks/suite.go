@@ -63,7 +63,7 @@ func LoadSuite(opts Options, tags []string) (plans, idle []*plan.Plan, err error
 		if len(plans) == 0 && len(l.plan.Cases) > 0 {
 			l.Warnings = append(l.Warnings, s.warnings...)
 		}
-		p, err := l.finish()
+		p, err := l.finish(true)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -45,9 +45,6 @@ func CheckLimits(p *plan.Plan, c *plan.Case) error {
 			return tooMuchLocked("the host "+p.Hosts[host].Name, locked)
 		}
 	}
-	if p.Lab.Kind == plan.LabSim {
-		return New(p, c).checkSimDevices()
-	}
 	return nil
 }
 

@@ -13,9 +13,13 @@ import (
 	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
 
-// checkSimDevices refuses what a simulated device would. The limits of a real one are
-// not known until it is open.
-func (l *Layout) checkSimDevices() error {
+// CheckSimDevices refuses what a simulated device would, in a case that is within CheckLimits.
+// The limits of a real one are not known until it is open.
+func CheckSimDevices(p *plan.Plan, c *plan.Case) error {
+	if p.Lab.Kind != plan.LabSim || len(c.Traffic) == 0 {
+		return nil
+	}
+	l := New(p, c)
 	for host := range l.Jobs {
 		for i := range l.Jobs[host].Traffic {
 			part := &l.Jobs[host].Traffic[i]
@@ -33,6 +37,9 @@ func (l *Layout) checkSimDevices() error {
 
 // ModelError is the refusal of a NIC that a simulated host imitates.
 type ModelError struct{ error }
+
+// QueueError is the simulator's refusal of a queue that a real NIC may take.
+type QueueError struct{ error }
 
 func fitsModel(part *traffic.Part, name string) error {
 	driver := nic.OfModel(name)
@@ -52,7 +59,7 @@ func fitsSimDevice(part *traffic.Part, maxInline int) error {
 			quantity.FormatBytes(int64(region)), quantity.FormatBytes(simlimit.RegionBytes), part.Depth)
 	}
 	if cqDepth > simlimit.CQDepth {
-		return fmt.Errorf("needs a CQ of %d entries, and the simulator takes at most %d. Use a smaller cq_depth, fewer connections or shallower queues", cqDepth, simlimit.CQDepth)
+		return QueueError{fmt.Errorf("needs a CQ of %d entries, and the simulator takes at most %d. Use a smaller cq_depth, fewer connections or shallower queues", cqDepth, simlimit.CQDepth)}
 	}
 	for i := range part.Connections {
 		qp := part.Connections[i].Local.QP
@@ -64,7 +71,7 @@ func fitsSimDevice(part *traffic.Part, maxInline int) error {
 			value, most int
 		}{{"inline", qp.Inline, maxInline}, {"max_sge", qp.MaxSGE, simlimit.SGE}, {"max_rd_atomic", qp.MaxRdAtomic, simlimit.RdAtomic}} {
 			if s.value > s.most {
-				return fmt.Errorf("has a qp.%s of %d, and the simulator takes at most %d", s.name, s.value, s.most)
+				return QueueError{fmt.Errorf("has a qp.%s of %d, and the simulator takes at most %d", s.name, s.value, s.most)}
 			}
 		}
 	}

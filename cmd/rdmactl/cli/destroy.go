@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/rdmactl/rdmactl/internal/blocks"
 	"github.com/rdmactl/rdmactl/runner"
 )
 
@@ -16,7 +17,7 @@ func newDestroy() *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			lab := flags.Lab
 			if len(paths) > 0 {
-				plan, err := flags.load(cmd, paths)
+				plan, err := flags.loadWith(blocks.LoadLab, cmd, paths)
 				if err != nil {
 					return err
 				}
