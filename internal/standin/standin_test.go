@@ -52,7 +52,11 @@ func TestPatternsUnderTheSanitizers(t *testing.T) {
 }
 
 func TestTheSubnetChoosesTheDevice(t *testing.T) {
-	labOf(t, mlx5, mlx5, mlx5).apply(pair("", small) + `lab "local" "local" { subnet = "192.0.2.2/31" }`).is(passed)
+	l := labOf(t, mlx5, mlx5, mlx5)
+	l.apply(pair("", small) + `lab "local" "local" { subnet = "192.0.2.2/31" }`).is(passed)
+	if hosts := l.firstCase().Hosts; hosts["a"].Address != "192.0.2.2" || hosts["b"].Address != "192.0.2.3" {
+		t.Errorf("the hosts have the addresses %s and %s", hosts["a"].Address, hosts["b"].Address)
+	}
 }
 
 func TestAnOrdinaryUserIsToldTheSettingsThatFit(t *testing.T) {
