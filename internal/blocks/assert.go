@@ -83,7 +83,7 @@ func (l *loader) shapesOfFigures(keys map[string][]string) map[string]*hcleval.S
 
 type assertions []hcleval.Assertion
 
-// check warns if they are expected to fail and do so only for want of a figure, since that proves little.
+// check warns if they are expected to fail and each that does has read a null figure, since that alone fails it.
 func (all assertions) check(figures []byte, expected bool) (failures, warnings []string) {
 	roots, err := decodeFigures("", figures, nil)
 	if err != nil {
@@ -101,7 +101,7 @@ func (all assertions) check(figures []byte, expected bool) (failures, warnings [
 		}
 	}
 	if expected && len(failures) > 0 && len(unjudged) == len(failures) {
-		warnings = append(warnings, fmt.Sprintf("The case failed with assertion as expected, but no assert was false: %s is null.", unjudged[0]))
+		warnings = append(warnings, fmt.Sprintf("The case failed with assertion as expected, but each assert that failed read a null figure: %s is null.", unjudged[0]))
 	}
 	return failures, warnings
 }
