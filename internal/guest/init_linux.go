@@ -72,6 +72,7 @@ func runInit() error {
 		// A name that resolves without DNS, as Slurm and sudo want.
 		func() error { return unix.Sethostname([]byte("localhost")) },
 		func() error { return awaitDevices(s.Devices, true) },
+		useSockets,
 		startOtherCPUs,
 	} {
 		if err := step(); err != nil {

@@ -1,10 +1,12 @@
 package guest
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/vishvananda/netlink"
 
@@ -87,6 +89,27 @@ func awaitDevices(count int, bridged bool) error {
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// useSockets comes before startOtherCPUs, since the kernel patches its code at the first use of each
+// protocol, once it has drawn that one's hash keys. The guest works without this, so it never fails.
+func useSockets() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	for _, loopback := range []string{"127.0.0.1:0", "[::1]:0"} {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopback)
+		if err != nil {
+			continue
+		}
+		for _, protocol := range []string{"tcp", "udp"} {
+			if conn, err := new(net.Dialer).DialContext(ctx, protocol, listener.Addr().String()); err == nil {
+				_, _ = conn.Write([]byte{0})
+				_ = conn.Close()
+			}
+		}
+		_ = listener.Close()
 	}
 	return nil
 }

@@ -33,17 +33,18 @@ func TestGuest(t *testing.T) {
 
 	t.Run("set-up", func(t *testing.T) {
 		for script, want := range map[string]string{
-			"uname -r; id -u; ulimit -l; nproc":                                    g.Kernel() + " 0 unlimited " + strconv.Itoa(cpus()),
-			"awk '/MemTotal/ {print int($2 / 1048576 + 0.5)}' /proc/meminfo":       "4",
-			"cat /sys/class/infiniband/*/ports/1/state | uniq -c":                  "16 4: ACTIVE",
-			"cd /sys/class/infiniband/rxe15/ports/1; cat gids/1 gid_attrs/ndevs/1": "0000:0000:0000:0000:0000:ffff:c000:0210 h15",
-			"cd /sys/class/net; cat h15/mtu p15/mtu; ls br0/brif | wc -l":          "9000 9000 16",
-			"dmesg | grep -o 'Brought up.*'":                                       "Brought up 1 node, 1 CPU",
-			"ls /sys/class/net | grep -v '^[hp][0-9]'":                             "br0 lo",
-			"awk 'NR > 1 {print $2}' /proc/net/route | uniq":                       "000200C0",
-			"ls -d /dev/infiniband/rdma_cm /sys/module/sch_netem":                  "/dev/infiniband/rdma_cm /sys/module/sch_netem",
-			"stat -f -c %T / /dev/shm /dev/pts /sys/fs/cgroup":                     "overlayfs tmpfs devpts cgroup2fs",
-			"unshare --user --mount true && echo not a chroot":                     "not a chroot",
+			"uname -r; id -u; ulimit -l; nproc":                                     g.Kernel() + " 0 unlimited " + strconv.Itoa(cpus()),
+			"awk '/MemTotal/ {print int($2 / 1048576 + 0.5)}' /proc/meminfo":        "4",
+			"cat /sys/class/infiniband/*/ports/1/state | uniq -c":                   "16 4: ACTIVE",
+			"cd /sys/class/infiniband/rxe15/ports/1; cat gids/1 gid_attrs/ndevs/1":  "0000:0000:0000:0000:0000:ffff:c000:0210 h15",
+			"cd /sys/class/net; cat h15/mtu p15/mtu; ls br0/brif | wc -l":           "9000 9000 16",
+			"dmesg | grep -o 'Brought up.*'":                                        "Brought up 1 node, 1 CPU",
+			"awk '/^Tcp: [0-9]/ {print $6, \"opened in the boot\"}' /proc/net/snmp": "2 opened in the boot",
+			"ls /sys/class/net | grep -v '^[hp][0-9]'":                              "br0 lo",
+			"awk 'NR > 1 {print $2}' /proc/net/route | uniq":                        "000200C0",
+			"ls -d /dev/infiniband/rdma_cm /sys/module/sch_netem":                   "/dev/infiniband/rdma_cm /sys/module/sch_netem",
+			"stat -f -c %T / /dev/shm /dev/pts /sys/fs/cgroup":                      "overlayfs tmpfs devpts cgroup2fs",
+			"unshare --user --mount true && echo not a chroot":                      "not a chroot",
 		} {
 			if got := runIn(t, g, "", "sh", "-c", script); strings.Join(strings.Fields(got.stdout), " ") != want {
 				t.Errorf("%s gave %+v, want %q", script, got, want)
