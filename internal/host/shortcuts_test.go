@@ -10,14 +10,22 @@ import (
 	"github.com/rdmactl/rdmactl/internal/pattern"
 	"github.com/rdmactl/rdmactl/internal/traffic"
 	"github.com/rdmactl/rdmactl/msgr"
+	"github.com/rdmactl/rdmactl/msgr/verbs"
 )
+
+// glimpse is one end in the middle of a run.
+type glimpse struct {
+	sample    traffic.EndSample
+	lastMoved time.Duration
+	ledger    msgr.Ledger
+}
 
 // sameWithShortcuts runs a workload twice on the simulator. A link posts before its accounts
 // only under a poller that has a clock, so one of the runs is given clocks.
 func sameWithShortcuts(t *testing.T, w pattern.Workload, settings *msgr.Settings) {
 	t.Helper()
 	const stop = 900 * time.Microsecond // too soon for a clock to trust the processor's
-	reports := func(clocks bool) (ends [2]traffic.Report) {
+	reports := func(clocks bool) (ends [2]traffic.Report, glimpses []glimpse) {
 		fabric, agents := startEndless(t, w, settings)
 		for _, agent := range agents {
 			run := agent.run.traffic[0]
@@ -25,8 +33,15 @@ func sameWithShortcuts(t *testing.T, w pattern.Workload, settings *msgr.Settings
 				run.Clock = new(fastclock.New(fabric.Now))
 			}
 		}
-		for fabric.Step(stop) {
-			continue
+		for until := time.Duration(0); until < stop; {
+			for until = min(stop, until+9100); fabric.Step(until); {
+				continue
+			}
+			for _, agent := range agents {
+				run := agent.run.traffic[0]
+				samples, lastMoved := run.Sample(until)
+				glimpses = append(glimpses, glimpse{samples[0], lastMoved, run.Endpoint.Ledger(0, until)})
+			}
 		}
 		for i, agent := range agents {
 			var err error
@@ -34,14 +49,20 @@ func sameWithShortcuts(t *testing.T, w pattern.Workload, settings *msgr.Settings
 				t.Fatal(err)
 			}
 		}
-		return ends
+		return ends, glimpses
 	}
-	got, want := reports(true), reports(false)
+	got, gotGlimpses := reports(true)
+	want, wantGlimpses := reports(false)
 	if want[0].Ends[0].Sent < 50 {
 		t.Fatalf("the traffic did not run: %+v", want)
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("with shortcuts: %+v\nwithout: %+v", got, want)
+	}
+	for i, want := range wantGlimpses {
+		if got := gotGlimpses[i]; !reflect.DeepEqual(got, want) {
+			t.Fatalf("glimpse %d with shortcuts: %+v\nwithout: %+v", i, got, want)
+		}
 	}
 }
 
@@ -79,6 +100,7 @@ func TestEarlyAnswersAreAccountedLikeAnyOthers(t *testing.T) {
 			{Policy: msgr.PolicyEager, Window: 4},
 			{Policy: msgr.PolicyNone},
 			{Policy: "paced"},
+			{Policy: "afterthought"},
 		} {
 			for _, qp := range []msgr.QPSettings{{SendDepth: 16, RecvDepth: 16, Inline: 100}, {SendDepth: 1, RecvDepth: 16}} {
 				t.Run(fmt.Sprint(name, " ", control.Policy, " ", control.Window, " ", qp.SendDepth), func(t *testing.T) {
@@ -92,6 +114,46 @@ func TestEarlyAnswersAreAccountedLikeAnyOthers(t *testing.T) {
 	}
 }
 
+func TestEchoesAreAccountedLikeAnyOthers(t *testing.T) {
+	for name, w := range map[string]pattern.Workload{
+		"until the time is up": {Sizes: pattern.Sizes{{Bytes: 64, Weight: 1}}},
+		"up to a number":       {Sizes: pattern.Sizes{{Bytes: 64, Weight: 1}}, Messages: 60},
+		"of no bytes":          {Sizes: pattern.Sizes{{Weight: 1}}},
+	} {
+		for _, qp := range []msgr.QPSettings{
+			{SendDepth: 16, RecvDepth: 16, Inline: 100},
+			{SendDepth: 1, RecvDepth: 2},
+			{SendDepth: 16, RecvDepth: 16, Transport: verbs.UC},
+		} {
+			t.Run(fmt.Sprint(name, " ", qp.SendDepth, " ", qp.Transport), func(t *testing.T) {
+				w.Pattern, w.Depth = pattern.RawSendLat, 1
+				sameWithShortcuts(t, w, &msgr.Settings{QP: qp, Polling: busyPolling})
+				adaptive := msgr.Polling{Mode: msgr.PollAdaptive, CQ: msgr.CQShared, Spin: time.Microsecond, Batch: 8}
+				sameWithShortcuts(t, w, &msgr.Settings{QP: qp, Polling: adaptive})
+			})
+		}
+	}
+}
+
+func TestEarlyAnswersAllocateNothing(t *testing.T) {
+	qp := msgr.QPSettings{SendDepth: 16, RecvDepth: 16}
+	for name, settings := range map[pattern.Name]*msgr.Settings{
+		pattern.RawSendLat: {QP: qp, Polling: busyPolling},
+		pattern.PingPong: {
+			QP: qp, Polling: busyPolling, FlowControl: msgr.FlowControl{Policy: msgr.PolicyCredit, Window: 14, Threshold: 7},
+			Segmentation: msgr.Segmentation{Size: 2048, Transfer: msgr.TransferSend},
+		},
+	} {
+		fabric, agents := startEndless(t, pattern.Workload{Pattern: name, Depth: 1, Sizes: pattern.Sizes{{Bytes: 64, Weight: 1}}}, settings)
+		for _, agent := range agents {
+			agent.run.traffic[0].Clock = new(fastclock.New(fabric.Now))
+		}
+		if allocations := allocationsOf(fabric); allocations > 0 {
+			t.Errorf("%s: %v allocations", name, allocations)
+		}
+	}
+}
+
 // paced holds each segment back until a round trip is long over.
 type paced struct {
 	msgr.Controller
@@ -101,6 +163,7 @@ type paced struct {
 func init() {
 	none, _ := msgr.LookupPolicy(msgr.PolicyNone)
 	msgr.RegisterPolicy(msgr.Policy{Name: "paced", New: func(t msgr.Terms) msgr.Controller { return &paced{Controller: none.New(t)} }})
+	msgr.RegisterPolicy(msgr.Policy{Name: "afterthought", New: func(t msgr.Terms) msgr.Controller { return &afterthought{none.New(t), msgr.Never} }})
 }
 
 func (p *paced) MaySend(_ msgr.Segment, now time.Duration) bool { return now >= p.next }
@@ -113,6 +176,31 @@ func (p *paced) Send(now time.Duration) uint32 {
 func (p *paced) WakeAt(now time.Duration) time.Duration {
 	if now < p.next {
 		return p.next
+	}
+	return msgr.Never
+}
+
+// afterthought sends an update a moment after each segment, when only its timer can wake the link.
+type afterthought struct {
+	msgr.Controller
+	due time.Duration
+}
+
+func (a *afterthought) Send(now time.Duration) uint32 {
+	a.due = now + 100 + now%251 // if it were fixed, the peer's update would arrive just then
+	return 0
+}
+
+func (a *afterthought) Update(_ bool, now time.Duration) (grant uint32, send bool) {
+	if send = now >= a.due; send {
+		a.due = msgr.Never
+	}
+	return 0, send
+}
+
+func (a *afterthought) WakeAt(now time.Duration) time.Duration {
+	if now < a.due {
+		return a.due
 	}
 	return msgr.Never
 }

@@ -54,6 +54,15 @@ func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*s
 	return fabric, agents
 }
 
+// allocationsOf is an average over short runs, which leaves out the few that the runtime makes now and then.
+func allocationsOf(fabric *sim.Fabric) float64 {
+	return testing.AllocsPerRun(10, func() {
+		for until := fabric.Now() + 200*time.Microsecond; fabric.Step(until); {
+			continue
+		}
+	})
+}
+
 func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 	messenger := func(transfer msgr.Transfer, mode msgr.PollMode) msgr.Settings {
 		return msgr.Settings{
@@ -98,13 +107,7 @@ func TestSteadyDataPathAllocatesNothing(t *testing.T) {
 				c.Depth, c.Bidirectional = 4, true
 			}
 			fabric, agents := startEndless(t, c.Workload, &c.settings)
-			run := func() {
-				for until := fabric.Now() + 200*time.Microsecond; fabric.Step(until); {
-					continue
-				}
-			}
-			// The runtime makes a few allocations of its own now and then, which the average leaves out.
-			if allocations := testing.AllocsPerRun(10, run); allocations > 0 {
+			if allocations := allocationsOf(fabric); allocations > 0 {
 				t.Errorf("%v allocations", allocations)
 			}
 			if s, err := agents[0].Sample(t.Context()); err != nil || len(s.Trouble) > 0 || s.Traffic[0][0].Finished < 500 {

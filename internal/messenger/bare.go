@@ -99,12 +99,14 @@ type bareLink struct {
 	burst, longestRun int
 	burster           burster
 	built             Verb // what the burster repeats, once hasBuilt
-	echoed            bool // the next run has been posted already
 	hasBuilt          bool
 	gather            [1]verbs.SGE
 
 	mayRepeat int64 // requests that it may post unasked
 	listener  RepeatListener
+
+	answers AnswerListener
+	echoed  bool // and that is not yet booked
 }
 
 type run struct {
@@ -184,10 +186,6 @@ func (b *bareLink) postBursts(r *run) {
 	first := q.id(q.posted)
 	q.occupy(r.count)
 	q.signalled = q.posted
-	if b.echoed {
-		b.echoed = false
-		return
-	}
 	if !b.hasBuilt || !r.verb.equals(&b.built) {
 		if err := b.setBurst(r); err != nil {
 			q.afterPost(err)

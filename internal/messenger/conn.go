@@ -123,9 +123,6 @@ func (c *conn) Consume() {
 
 func (c *conn) flush() time.Duration {
 	c.pool.repost()
-	if c.volley != nil && c.volley.answered {
-		c.bookAnswer()
-	}
 	if c.transmit(); c.volley != nil {
 		c.prepareVolley()
 	}

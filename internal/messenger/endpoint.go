@@ -14,8 +14,8 @@
 //
 // The policies themselves are in package msgr: the credit rule is in msgr/credit.go.
 // reconnect.go carries a connection over to a new queue pair when its own breaks.
-// linger.go shortens the wait for a completion on a real thread. There volley.go answers a
-// message before its accounts, and repeat.go replaces a burst before its own.
+// linger.go shortens the wait for a completion on a real thread. There answer.go has a message answered
+// before its accounts, by volley.go or echo.go, and repeat.go replaces a burst before its own.
 // datagram.go and bare.go are the two other carriers, and testdata/transcripts shows
 // both ends' ledgers event by event.
 package messenger

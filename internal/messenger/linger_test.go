@@ -15,9 +15,12 @@ type arrivingCQ struct{ verbs.CQ }
 func (arrivingCQ) Poll([]verbs.Completion) (int, error) { return 1, nil }
 
 // offers is an answerer that keeps what it is offered.
-type offers []verbs.Completion
+type offers struct {
+	answerer
+	offered []verbs.Completion
+}
 
-func (o *offers) answerEarly(wc *verbs.Completion) { *o = append(*o, *wc) }
+func (o *offers) answerEarly(wc *verbs.Completion) { o.offered = append(o.offered, *wc) }
 
 func TestALingeringPollThatIsHeldUpPastATimer(t *testing.T) {
 	const timer, resumed = time.Millisecond, 5 * time.Millisecond
@@ -51,8 +54,39 @@ func TestNoEarlyAnswerBesideAFailure(t *testing.T) {
 	} {
 		var link offers
 		e := &Endpoint{nextTimer: time.Second, answerer: &link}
-		if e.answerEarly(c.polled); !slices.Equal(link, c.want) {
-			t.Errorf("%s: the link was offered %v, want %v", name, link, c.want)
+		if e.answerEarly(c.polled); !slices.Equal(link.offered, c.want) {
+			t.Errorf("%s: the link was offered %v, want %v", name, link.offered, c.want)
+		}
+	}
+}
+
+// countedBursts counts the requests that it is asked to post.
+type countedBursts struct {
+	burster
+	posted int
+}
+
+func (c *countedBursts) PostBursts(_ uint64, count int) error {
+	c.posted += count
+	return nil
+}
+
+func TestOnlyASendLikeItsAnswerIsEchoed(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrived verbs.Completion
+		echoes  int
+	}{
+		"like it":        {verbs.Completion{ID: 1, Length: 8}, 1},
+		"shorter":        {verbs.Completion{ID: 1, Length: 7}, 0},
+		"of the warm-up": {verbs.Completion{ID: 1, Length: 8, HasImm: true}, 0},
+		"in no buffer":   {verbs.Completion{ID: 2, Length: 8}, 0},
+	} {
+		e, device := new(Endpoint), new(countedBursts)
+		b := bareLink{sends: sendQueue{endpoint: e, depth: 1}, burster: device, hasBuilt: true, built: Verb{Op: verbs.OpSend, Local: verbs.SGE{Length: 8}}}
+		b.pool = newRecvPool(e, nil, buffers{span: span{region: &verbs.Region{Bytes: make([]byte, 16)}}, size: 8}, 2)
+		b.pool.posted = 2
+		if b.answerEarly(&c.arrived); device.posted != c.echoes {
+			t.Errorf("%s: %d echoes, want %d", name, device.posted, c.echoes)
 		}
 	}
 }

@@ -35,12 +35,20 @@ func (q *queue) Poll(limit int) int {
 		q.pollFailed(err)
 		return 0
 	}
-	if !e.bursts {
+	switch {
+	case n == 0:
+	case e.answerer != nil:
+		if e.acceptTurns(dst[:n]) {
+			q.keepAnswering()
+		}
+	case e.bursts:
+		if e.acceptBursts(dst[:n]) {
+			q.keepRepeating()
+		}
+	default:
 		for i := range n {
 			e.accept(&dst[i])
 		}
-	} else if n > 0 && e.acceptBursts(dst[:n]) {
-		q.keepRepeating()
 	}
 	return n
 }

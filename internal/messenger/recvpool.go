@@ -53,6 +53,13 @@ func (p *recvPool) free(buffer uint32) {
 	p.freed = append(p.freed, request)
 }
 
+// recycle posts a receive again that has just completed.
+func (p *recvPool) recycle(buffer uint32) {
+	p.posted--
+	p.free(buffer)
+	p.postFreed()
+}
+
 // repost must come before every send, because a send may advertise the buffers.
 func (p *recvPool) repost() {
 	if len(p.freed) > 0 {

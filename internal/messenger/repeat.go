@@ -22,9 +22,6 @@ type RepeatListener interface {
 	Repeated(count int, now time.Duration)
 }
 
-// repeatFor bounds a step that repeats, since the poller's samples wait for its end.
-const repeatFor = 20 * time.Microsecond
-
 func (b *bareLink) Repeat(most int64, listener RepeatListener) {
 	if b.mayRepeat, b.listener = 0, listener; b.inBursts && b.endpoint.clock != nil {
 		b.mayRepeat = most
@@ -77,7 +74,7 @@ func (e *Endpoint) acceptBursts(polled []verbs.Completion) (repeated bool) {
 // keepRepeating goes on polling for as long as the next step would do nothing else.
 func (q *queue) keepRepeating() {
 	e := q.endpoint
-	for until := e.now + repeatFor; e.now < until && e.ready.Len() == 0; {
+	for until := e.now + longestStep; e.now < until && e.ready.Len() == 0; {
 		n, err := q.cq.Poll(q.polled)
 		if err != nil {
 			q.pollFailed(err)

@@ -9,7 +9,7 @@ import (
 
 // When two ends take turns, each knows what comes next and what it will answer. On a real thread
 // it frames both while it waits. An arrival then costs one comparison, the policy's calls and
-// two posts. The rest of the step takes the usual way, and skips what has been done.
+// two posts.
 
 // Volleyer is a connection that can have its answer ready.
 type Volleyer interface {
@@ -19,9 +19,10 @@ type Volleyer interface {
 
 // Forecaster is an application that knows its next turn.
 type Forecaster interface {
-	// Forecast gives the message that should arrive next, and the one that the application promises
-	// to Send as it takes that, unless a timer is due. They change only with an arrival.
-	// It reports false if it cannot promise.
+	AnswerListener
+	// Forecast gives the message that should arrive next, and the one that the application would
+	// Send as it takes that, unless a timer is due. They change only with an arrival.
+	// It reports false if it cannot tell.
 	Forecast(awaited, answer *Message) bool
 	// Awaited is the payload that a message should arrive with.
 	Awaited(*Message) []byte
@@ -52,7 +53,7 @@ func (c *conn) Volley(f Forecaster) {
 func (c *conn) prepareVolley() {
 	v, q := c.volley, &c.sends
 	staged := v.ready && v.request[0].ID == q.id(q.posted)
-	v.ready = c.endpoint.clock != nil && c.inbox.Len() == 0 && c.outbox.Len() == 0 && !q.full() &&
+	v.ready = c.endpoint.clock != nil && c.inbox.Len() == 0 && c.reassembly.next == 0 && c.outbox.Len() == 0 && !q.full() &&
 		v.forecaster.Forecast(&v.awaited, &v.answer) &&
 		max(v.awaited.Length, v.answer.Length) <= min(copyLimit, c.staging.size-headerSize)
 	if !v.ready || staged {
@@ -78,9 +79,7 @@ func (c *conn) answerEarly(wc *verbs.Completion) {
 		return
 	}
 	v.taken = true
-	c.pool.posted--
-	c.pool.free(buffer)
-	c.pool.repost()
+	c.pool.recycle(buffer)
 	c.controller.Granted(immediateValue(wc.Imm), now)
 	c.controller.Reposted(false, now)
 	if !c.controller.MaySend(msgr.Segment{}, now) {
@@ -91,20 +90,30 @@ func (c *conn) answerEarly(wc *verbs.Completion) {
 	c.sends.afterPost(err)
 }
 
-// receivedEarly stands for received. The frame takes the place of the buffer, which the device has again.
+// receivedEarly stands for received, if the policy held the answer back. The frame takes the place of the buffer, which the device has again.
 func (c *conn) receivedEarly(wc *verbs.Completion) {
 	c.volley.taken = false
 	c.receivedData(wc, arrival{rest: c.volley.frame, buffer: reposted})
 	c.totals.GrantsReceived += int64(immediateValue(wc.Imm))
 }
 
-// bookAnswer stands for postSegment.
-func (c *conn) bookAnswer() {
-	v := c.volley
+func (c *conn) isIdle() bool { return c.volley.ready }
+
+// bookAnswer stands for received, Consume and postSegment.
+func (c *conn) bookAnswer(wc *verbs.Completion) bool {
+	v, e := c.volley, c.endpoint
+	if !v.answered {
+		return false
+	}
 	length := headerSize + v.answer.Length
-	v.answered = false
-	c.queuedBytes -= length
-	c.step(c.outbox.At(0), v.answer.Length, 1)
+	v.ready, v.taken, v.answered = false, false, false
+	c.totals.GrantsReceived += int64(immediateValue(wc.Imm))
+	c.totals.SegmentsFreed++
+	c.note(gotData, len(v.frame))
+	c.note(freedData, 0)
 	c.commit(&v.request[0], length)
 	c.bookSegment(length)
+	v.forecaster.Answered(v.awaited.Length, e.now)
+	e.schedule(&c.link, min(c.wakeAt, c.flush()))
+	return true
 }

@@ -43,7 +43,7 @@ func (a *application) Advance(now time.Duration) time.Duration {
 	for a.origin != nil {
 		m, count, next := a.origin.next(now)
 		if count == 0 {
-			a.allowEcho(!a.origin.exhausted)
+			a.allowEcho()
 			if a.repeater != nil {
 				a.repeater.Repeat(a.origin.repeatable(), a.origin)
 			}
@@ -51,14 +51,8 @@ func (a *application) Advance(now time.Duration) time.Duration {
 		}
 		a.exchange.Submit(m, count)
 	}
-	a.allowEcho(true)
+	a.allowEcho()
 	return again
-}
-
-func (a *application) allowEcho(allowed bool) {
-	if a.echoer != nil {
-		a.echoer.Echo(allowed)
-	}
 }
 
 func (a *application) consume(now time.Duration) (again time.Duration) {

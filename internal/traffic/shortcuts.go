@@ -50,6 +50,37 @@ func (a *application) Forecast(awaited, answer *messenger.Message) bool {
 // Awaited implements messenger.Forecaster.
 func (a *application) Awaited(m *messenger.Message) []byte { return a.side.Awaited(m) }
 
+// allowEcho lets the link answer by itself, until the origin has submitted its last message.
+func (a *application) allowEcho() {
+	switch {
+	case a.echoer == nil:
+	case a.origin != nil && a.origin.exhausted:
+		a.echoer.Echo(nil)
+	default:
+		a.echoer.Echo(a)
+	}
+}
+
+// Answered is takeRequest, or takeReply and next, for a measured message that is whole.
+func (a *application) Answered(length int, now time.Duration) {
+	if t := a.terminus; t != nil {
+		times := &a.run.times
+		t.meter.active.From = min(t.meter.active.From, now)
+		t.meter.note(now, times)
+		t.meter.add(length, now, times.Measured)
+		t.meter.messages++
+		t.taken++
+		t.delivered++
+		return
+	}
+	o := a.origin
+	o.answers++
+	o.finishAnswered(&messenger.Message{Seq: o.finished, Length: length}, now)
+	if o.next(now); o.exhausted {
+		a.allowEcho()
+	}
+}
+
 // repeatable is how many messages the link may post by itself. The origin submits the
 // last one, and all until the warm-up's have finished.
 func (o *origin) repeatable() int64 {

@@ -1,0 +1,90 @@
+package messenger
+
+import (
+	"time"
+
+	"github.com/rdmactl/rdmactl/msgr/verbs"
+)
+
+// When two ends take turns on real threads, each answers an arrival as soon as it is polled. Accounts
+// that outlast the round trip would still delay the next answer. So the link keeps them by itself,
+// and the endpoint polls again within the step.
+
+// answerer is an endpoint's only link, if that can answer by itself.
+type answerer interface {
+	// answerEarly may post the answer to a message.
+	answerEarly(*verbs.Completion)
+	// bookAnswer does the accounts for a message and its answer. It reports false if there was no early answer.
+	bookAnswer(*verbs.Completion) bool
+	// isIdle reports whether the link holds nothing that a free send slot could set going.
+	isIdle() bool
+}
+
+// AnswerListener hears of early answers, in place of Advance and Sent.
+type AnswerListener interface {
+	// Answered says that the next message has arrived whole, after the warm-up, and that its answer has been posted.
+	Answered(length int, now time.Duration)
+}
+
+// answerEarly offers the link the first message among the completions, unless one has failed:
+// a link that fails would never book its answer.
+func (e *Endpoint) answerEarly(polled []verbs.Completion) {
+	if e.answerer == nil || e.now >= e.nextTimer {
+		return
+	}
+	var first *verbs.Completion
+	for i := range polled {
+		switch wc := &polled[i]; {
+		case wc.Status != verbs.Success:
+			return
+		case first == nil && wc.ID&idSend == 0:
+			first = wc
+		}
+	}
+	if first != nil {
+		e.answerer.answerEarly(first)
+	}
+}
+
+// acceptTurns takes the completions of an endpoint that has an answerer, and reports whether they left its application nothing to do.
+func (e *Endpoint) acceptTurns(polled []verbs.Completion) (settled bool) {
+	settled = true
+	for i := range polled {
+		if wc := &polled[i]; e.settle(wc) {
+			e.lastActive = e.now
+		} else {
+			e.accept(wc)
+			settled = false
+		}
+	}
+	return settled
+}
+
+func (e *Endpoint) settle(wc *verbs.Completion) bool {
+	l := e.links[0]
+	switch {
+	case e.answerer == nil || l.failed || wc.Status != verbs.Success:
+		return false
+	case wc.ID&idSend == 0:
+		return e.answerer.bookAnswer(wc)
+	case e.answerer.isIdle():
+		l.transport.completed(wc)
+		return true
+	}
+	return false
+}
+
+// keepAnswering goes on polling for as long as the next step would do nothing else.
+func (q *queue) keepAnswering() {
+	e := q.endpoint
+	for until := e.now + longestStep; e.now < until && e.answerer != nil && q.mayLinger(); {
+		n, err := q.linger(q.polled)
+		if err != nil {
+			q.pollFailed(err)
+			return
+		}
+		if n == 0 || !e.acceptTurns(q.polled[:n]) {
+			return
+		}
+	}
+}
