@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -14,8 +15,8 @@ import (
 )
 
 // CheckSimDevices refuses what a simulated device would, in a case that is within CheckLimits.
-// The limits of a real one are not known until it is open.
-func CheckSimDevices(p *plan.Plan, c *plan.Case) error {
+// The limits of a real one are not known until it is open. Any other error comes before a QueueError.
+func CheckSimDevices(p *plan.Plan, c *plan.Case) (queueError error) {
 	if p.Lab.Kind != plan.LabSim || len(c.Traffic) == 0 {
 		return nil
 	}
@@ -28,11 +29,14 @@ func CheckSimDevices(p *plan.Plan, c *plan.Case) error {
 				return ModelError{fmt.Errorf("on the host %s, in the traffic %q, %w", l.Name(host), part.Name, err)}
 			}
 			if err := fitsSimDevice(part, cmp.Or(nic.OfModel(model).Model.Inline, simlimit.Inline)); err != nil {
-				return fmt.Errorf("on the host %s, the traffic %q %w", l.Name(host), part.Name, err)
+				if err = fmt.Errorf("on the host %s, the traffic %q %w", l.Name(host), part.Name, err); !errors.As(err, new(QueueError)) {
+					return err
+				}
+				queueError = cmp.Or(queueError, err)
 			}
 		}
 	}
-	return nil
+	return queueError
 }
 
 // ModelError is the refusal of a NIC that a simulated host imitates.

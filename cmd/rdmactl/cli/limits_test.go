@@ -36,3 +36,16 @@ func TestTheSimulatorsLimitsDoNotStopACommandThatRunsNoCase(t *testing.T) {
 	w.run(0, "doctor main.hcl")
 	w.run(0, "destroy main.hcl")
 }
+
+func TestAQueueForRealNICsHidesNoOtherRefusal(t *testing.T) {
+	w := newWorkspace(t, specWith(`
+		qp { inline = 828 }
+	}
+	traffic "later" {
+		from     = host.a
+		to       = host.b
+		messages = 20
+		pattern  = "write_flush"
+		size     = "1GiB"`))
+	w.run(exitWrongInput, "validate", `the traffic "later" needs 128GiB`)
+}
