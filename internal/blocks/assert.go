@@ -52,10 +52,13 @@ func (l *loader) readAssertions(scenario hcleval.Scope, c *plan.Case, keys map[s
 // uncheckedPayloads warns of a count of corrupt messages that no altered byte could raise. A condition may
 // pick its figures by any rule, so it is evaluated again with those counts null, to see which it reads.
 func (all assertions) uncheckedPayloads(figures []byte, unverified []string) []string {
+	if len(unverified) == 0 || !slices.ContainsFunc(all, func(a hcleval.Assertion) bool { return a.Names("corrupt") }) {
+		return nil
+	}
+	roots, _ := decodeFigures("", figures, unverified) // check reports the error
 	var nulls []string
 	for _, a := range all {
-		if len(unverified) > 0 && a.Names("corrupt") {
-			roots, _ := decodeFigures("", figures, unverified) // check reports the error
+		if a.Names("corrupt") {
 			nulls = append(nulls, a.NullsRead(roots)...)
 		}
 	}
