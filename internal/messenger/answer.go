@@ -16,7 +16,7 @@ type answerer interface {
 	answerEarly(*verbs.Completion)
 	// bookAnswer does the accounts for a message and its answer. It reports false if there was no early answer.
 	bookAnswer(*verbs.Completion) bool
-	// isIdle reports whether the link holds nothing that a free send slot could set going.
+	// isIdle reports whether it is sure that a free send slot would set nothing going.
 	isIdle() bool
 }
 
@@ -27,7 +27,7 @@ type AnswerListener interface {
 }
 
 // answerEarly offers the link the first message among the completions, unless one has failed:
-// a link that fails would never book its answer.
+// the usual way would post nothing then.
 func (e *Endpoint) answerEarly(polled []verbs.Completion) {
 	if e.answerer == nil || e.now >= e.nextTimer {
 		return
@@ -60,14 +60,15 @@ func (e *Endpoint) acceptTurns(polled []verbs.Completion) (settled bool) {
 	return settled
 }
 
+// settle deals with a completion that need not wake the link, and reports whether this was one.
 func (e *Endpoint) settle(wc *verbs.Completion) bool {
 	l := e.links[0]
 	switch {
-	case e.answerer == nil || l.failed || wc.Status != verbs.Success:
+	case e.answerer == nil || wc.Status != verbs.Success:
 		return false
 	case wc.ID&idSend == 0:
-		return e.answerer.bookAnswer(wc)
-	case e.answerer.isIdle():
+		return e.answerer.bookAnswer(wc) // even if its post has failed
+	case !l.failed && e.answerer.isIdle():
 		l.transport.completed(wc)
 		return true
 	}
@@ -77,7 +78,8 @@ func (e *Endpoint) settle(wc *verbs.Completion) bool {
 // keepAnswering goes on polling for as long as the next step would do nothing else.
 func (q *queue) keepAnswering() {
 	e := q.endpoint
-	for until := e.now + longestStep; e.now < until && e.answerer != nil && q.mayLinger(); {
+	e.now = e.clock.Now() // or a policy could hear of a send and of its reply at one instant
+	for until := e.now + longestStep; e.now < until && e.answerer != nil && !e.links[0].failed && q.mayLinger(); {
 		n, err := q.linger(q.polled)
 		if err != nil {
 			q.pollFailed(err)

@@ -97,6 +97,7 @@ func (c *conn) receivedEarly(wc *verbs.Completion) {
 	c.totals.GrantsReceived += int64(immediateValue(wc.Imm))
 }
 
+// isIdle holds while an answer is staged, since that needs a free slot and nothing queued.
 func (c *conn) isIdle() bool { return c.volley.ready }
 
 // bookAnswer stands for received, Consume and postSegment.
@@ -114,6 +115,8 @@ func (c *conn) bookAnswer(wc *verbs.Completion) bool {
 	c.commit(&v.request[0], length)
 	c.bookSegment(length)
 	v.forecaster.Answered(v.awaited.Length, e.now)
-	e.schedule(&c.link, min(c.wakeAt, c.flush()))
+	if !c.failed {
+		e.schedule(&c.link, min(c.wakeAt, c.flush()))
+	}
 	return true
 }

@@ -76,6 +76,7 @@ func (a *application) Answered(length int, now time.Duration) {
 	o := a.origin
 	o.answers++
 	o.finishAnswered(&messenger.Message{Seq: o.finished, Length: length}, now)
+	// The link answers only before its timer, and so before the traffic ends. So next gives one message.
 	if o.next(now); o.exhausted {
 		a.allowEcho()
 	}
