@@ -101,6 +101,7 @@ func TestEarlyAnswersAreAccountedLikeAnyOthers(t *testing.T) {
 			{Policy: msgr.PolicyNone},
 			{Policy: "paced"},
 			{Policy: "afterthought"},
+			{Policy: "reluctant"},
 		} {
 			for _, qp := range []msgr.QPSettings{{SendDepth: 16, RecvDepth: 16, Inline: 100}, {SendDepth: 1, RecvDepth: 16}} {
 				t.Run(fmt.Sprint(name, " ", control.Policy, " ", control.Window, " ", qp.SendDepth), func(t *testing.T) {
@@ -164,6 +165,7 @@ func init() {
 	none, _ := msgr.LookupPolicy(msgr.PolicyNone)
 	msgr.RegisterPolicy(msgr.Policy{Name: "paced", New: func(t msgr.Terms) msgr.Controller { return &paced{Controller: none.New(t)} }})
 	msgr.RegisterPolicy(msgr.Policy{Name: "afterthought", New: func(t msgr.Terms) msgr.Controller { return &afterthought{none.New(t), msgr.Never} }})
+	msgr.RegisterPolicy(msgr.Policy{Name: "reluctant", New: func(t msgr.Terms) msgr.Controller { return &reluctant{Controller: none.New(t)} }})
 }
 
 func (p *paced) MaySend(_ msgr.Segment, now time.Duration) bool { return now >= p.next }
@@ -203,4 +205,15 @@ func (a *afterthought) WakeAt(now time.Duration) time.Duration {
 		return a.due
 	}
 	return msgr.Never
+}
+
+// reluctant sends an update when it has been asked many times, so it shows every call.
+type reluctant struct {
+	msgr.Controller
+	asked int
+}
+
+func (r *reluctant) Update(bool, time.Duration) (grant uint32, send bool) {
+	r.asked++
+	return 0, r.asked%7 == 0
 }

@@ -14,10 +14,11 @@ import (
 type answerer interface {
 	// answerEarly may post the answer to a message.
 	answerEarly(*verbs.Completion)
-	// bookAnswer does the accounts for a message and its answer. It reports false if there was no early answer.
+	// bookAnswer does the accounts for a message and its answer, even if that post failed.
+	// It reports false if there was no early answer.
 	bookAnswer(*verbs.Completion) bool
-	// isIdle reports whether it is sure that a free send slot would set nothing going.
-	isIdle() bool
+	// bookSend takes a send's completion. It reports false if the free slot may set something going.
+	bookSend(*verbs.Completion) bool
 }
 
 // AnswerListener hears of early answers, in place of Advance and Sent.
@@ -62,17 +63,13 @@ func (e *Endpoint) acceptTurns(polled []verbs.Completion) (settled bool) {
 
 // settle deals with a completion that need not wake the link, and reports whether this was one.
 func (e *Endpoint) settle(wc *verbs.Completion) bool {
-	l := e.links[0]
 	switch {
 	case e.answerer == nil || wc.Status != verbs.Success:
 		return false
-	case wc.ID&idSend == 0:
-		return e.answerer.bookAnswer(wc) // even if its post has failed
-	case !l.failed && e.answerer.isIdle():
-		l.transport.completed(wc)
-		return true
+	case wc.ID&idSend != 0:
+		return e.answerer.bookSend(wc)
 	}
-	return false
+	return e.answerer.bookAnswer(wc)
 }
 
 // keepAnswering goes on polling for as long as the next step would do nothing else.

@@ -34,6 +34,14 @@ func (b *bareLink) isIdle() bool {
 	return !b.failed && b.inbox.Len() == 0 && b.unposted == b.outbox.Len()
 }
 
+func (b *bareLink) bookSend(wc *verbs.Completion) bool {
+	if !b.isIdle() {
+		return false
+	}
+	b.completed(wc)
+	return true
+}
+
 // bookAnswer stands for received, Consume and flush.
 func (b *bareLink) bookAnswer(wc *verbs.Completion) bool {
 	if !b.echoed {

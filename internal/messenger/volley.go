@@ -97,12 +97,20 @@ func (c *conn) receivedEarly(wc *verbs.Completion) {
 	c.totals.GrantsReceived += int64(immediateValue(wc.Imm))
 }
 
-// isIdle holds while an answer is staged, since that needs a free slot and nothing queued.
-func (c *conn) isIdle() bool { return c.volley.ready }
+// bookSend knows that nothing waits for the slot if an answer is staged.
+func (c *conn) bookSend(wc *verbs.Completion) bool {
+	if !c.volley.ready || c.failed {
+		return false
+	}
+	if c.completed(wc); !c.volley.taken { // or the next slot may hold an answer that is not yet booked
+		c.flushEarly()
+	}
+	return true
+}
 
 // bookAnswer stands for received, Consume and postSegment.
 func (c *conn) bookAnswer(wc *verbs.Completion) bool {
-	v, e := c.volley, c.endpoint
+	v := c.volley
 	if !v.answered {
 		return false
 	}
@@ -114,9 +122,14 @@ func (c *conn) bookAnswer(wc *verbs.Completion) bool {
 	c.note(freedData, 0)
 	c.commit(&v.request[0], length)
 	c.bookSegment(length)
-	v.forecaster.Answered(v.awaited.Length, e.now)
-	if !c.failed {
-		e.schedule(&c.link, min(c.wakeAt, c.flush()))
-	}
+	v.forecaster.Answered(v.awaited.Length, c.endpoint.now)
+	c.flushEarly()
 	return true
+}
+
+// flushEarly asks the policy what the end of a step would.
+func (c *conn) flushEarly() {
+	if !c.failed {
+		c.endpoint.schedule(&c.link, min(c.wakeAt, c.flush()))
+	}
 }
