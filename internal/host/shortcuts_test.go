@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -22,11 +23,11 @@ type glimpse struct {
 
 // sameWithShortcuts runs a workload twice on the simulator. A link posts before its accounts
 // only under a poller that has a clock, so one of the runs is given clocks.
-func sameWithShortcuts(t *testing.T, w pattern.Workload, settings *msgr.Settings) {
+func sameWithShortcuts(t *testing.T, w pattern.Workload, settings *msgr.Settings, wrapper string) {
 	t.Helper()
 	const stop = 900 * time.Microsecond // too soon for a clock to trust the processor's
 	reports := func(clocks bool) (ends [2]traffic.Report, glimpses []glimpse) {
-		fabric, agents := startEndless(t, w, settings)
+		fabric, agents := startWrapped(t, w, settings, wrapper)
 		for _, agent := range agents {
 			run := agent.run.traffic[0]
 			if run.Start(traffic.Times{Measured: 20 * time.Microsecond, End: stop - 100*time.Microsecond}); clocks {
@@ -82,7 +83,7 @@ func TestRepeatedRequestsAreAccountedLikeAnyOthers(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.Pattern, " ", c.Depth), func(t *testing.T) {
 			c.Sizes = pattern.Sizes{{Bytes: 8, Weight: 1}}
-			sameWithShortcuts(t, c.Workload, &msgr.Settings{QP: msgr.QPSettings{SendDepth: 16, RecvDepth: 64, SignalEvery: c.signalEvery}, Polling: busyPolling})
+			sameWithShortcuts(t, c.Workload, &msgr.Settings{QP: msgr.QPSettings{SendDepth: 16, RecvDepth: 64, SignalEvery: c.signalEvery}, Polling: busyPolling}, "")
 		})
 	}
 }
@@ -108,7 +109,7 @@ func TestEarlyAnswersAreAccountedLikeAnyOthers(t *testing.T) {
 					w.Depth = 1
 					sameWithShortcuts(t, w, &msgr.Settings{
 						QP: qp, FlowControl: control, Segmentation: msgr.Segmentation{Size: 2048, Transfer: msgr.TransferSend}, Polling: busyPolling,
-					})
+					}, "")
 				})
 			}
 		}
@@ -128,12 +129,56 @@ func TestEchoesAreAccountedLikeAnyOthers(t *testing.T) {
 		} {
 			t.Run(fmt.Sprint(name, " ", qp.SendDepth, " ", qp.Transport), func(t *testing.T) {
 				w.Pattern, w.Depth = pattern.RawSendLat, 1
-				sameWithShortcuts(t, w, &msgr.Settings{QP: qp, Polling: busyPolling})
+				sameWithShortcuts(t, w, &msgr.Settings{QP: qp, Polling: busyPolling}, "")
 				adaptive := msgr.Polling{Mode: msgr.PollAdaptive, CQ: msgr.CQShared, Spin: time.Microsecond, Batch: 8}
-				sameWithShortcuts(t, w, &msgr.Settings{QP: qp, Polling: adaptive})
+				sameWithShortcuts(t, w, &msgr.Settings{QP: qp, Polling: adaptive}, "")
 			})
 		}
 	}
+}
+
+// A NIC may acknowledge a send no sooner than it answers it.
+func TestEarlyAnswersBesideLateCompletions(t *testing.T) {
+	w := pattern.Workload{Depth: 1, Sizes: pattern.Sizes{{Bytes: 64, Weight: 1}}}
+	settings := msgr.Settings{QP: msgr.QPSettings{SendDepth: 16, RecvDepth: 16}, Polling: busyPolling}
+	w.Pattern = pattern.RawSendLat
+	sameWithShortcuts(t, w, &settings, "late")
+
+	w.Pattern, settings.FlowControl.Policy = pattern.PingPong, "reluctant"
+	settings.Segmentation = msgr.Segmentation{Size: 2048, Transfer: msgr.TransferSend}
+	sameWithShortcuts(t, w, &settings, "late")
+}
+
+func init() {
+	RegisterWrapper("late", func(_ string, d verbs.Device) verbs.Device { return lateDevice{d} })
+}
+
+// lateDevice holds the completions of sends back until a message arrives.
+type lateDevice struct{ verbs.Device }
+
+func (d lateDevice) CreateCQ(depth int) (verbs.CQ, error) {
+	cq, err := d.Device.CreateCQ(depth)
+	return &lateCQ{CQ: cq}, err
+}
+
+func (d lateDevice) CreateQP(config verbs.QPConfig) (verbs.QP, error) {
+	config.SendCQ, config.RecvCQ = config.SendCQ.(*lateCQ).CQ, config.RecvCQ.(*lateCQ).CQ
+	return d.Device.CreateQP(config)
+}
+
+type lateCQ struct {
+	verbs.CQ
+	held []verbs.Completion
+}
+
+func (c *lateCQ) Poll(dst []verbs.Completion) (int, error) {
+	n, err := c.CQ.Poll(dst[:len(dst)-len(c.held)])
+	c.held = append(c.held, dst[:n]...)
+	if !slices.ContainsFunc(c.held, func(wc verbs.Completion) bool { return wc.Kind == verbs.Received }) {
+		return 0, err
+	}
+	n, c.held = copy(dst, c.held), nil
+	return n, err
 }
 
 func TestEarlyAnswersAllocateNothing(t *testing.T) {

@@ -19,6 +19,11 @@ import (
 // startEndless starts a workload between two simulated hosts.
 func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*sim.Fabric, [2]*Simulated) {
 	t.Helper()
+	return startWrapped(t, w, settings, "")
+}
+
+func startWrapped(t *testing.T, w pattern.Workload, settings *msgr.Settings, wrapper string) (*sim.Fabric, [2]*Simulated) {
+	t.Helper()
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -33,7 +38,7 @@ func startEndless(t *testing.T, w pattern.Workload, settings *msgr.Settings) (*s
 	for i, device := range devices {
 		agents[i] = Simulate(Simulation{Fabric: fabric, Devices: []*sim.Device{device}, Switchboard: switchboard})
 		t.Cleanup(func() { check(agents[i].Close()) })
-		info, err := agents[i].Open(ctx, control.Setup{})
+		info, err := agents[i].Open(ctx, control.Setup{Wrapper: wrapper})
 		check(err)
 		seat := &pattern.Seat{Rank: i, Ranks: 2, Bytes: w.Sizes.Largest()} // only a collective reads it
 		offers[i], err = agents[i].Prepare(ctx, control.Job{Traffic: []traffic.Part{{Workload: w, Seat: seat, Connections: []traffic.Connection{{

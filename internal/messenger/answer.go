@@ -10,15 +10,13 @@ import (
 // that outlast the round trip would still delay the next answer. So the link keeps them by itself,
 // and the endpoint polls again within the step.
 
-// answerer is an endpoint's only link, if that can answer by itself.
+// answerer is an endpoint's only link, if that can answer by itself. Its application waits for no send to complete.
 type answerer interface {
 	// answerEarly may post the answer to a message.
 	answerEarly(*verbs.Completion)
 	// bookAnswer does the accounts for a message and its answer, even if that post failed.
 	// It reports false if there was no early answer.
 	bookAnswer(*verbs.Completion) bool
-	// bookSend takes a send's completion. It reports false if the free slot may set something going.
-	bookSend(*verbs.Completion) bool
 }
 
 // AnswerListener hears of early answers, in place of Advance and Sent.
@@ -47,36 +45,33 @@ func (e *Endpoint) answerEarly(polled []verbs.Completion) {
 	}
 }
 
-// acceptTurns takes the completions of an endpoint that has an answerer, and reports whether they left its application nothing to do.
-func (e *Endpoint) acceptTurns(polled []verbs.Completion) (settled bool) {
-	settled = true
+// acceptTurns takes the completions of an endpoint that has an answerer. If they leave
+// the application nothing to do, it flushes the link as the step would, and reports true.
+func (e *Endpoint) acceptTurns(polled []verbs.Completion) bool {
+	l, answerer := e.links[0], e.answerer
 	for i := range polled {
-		if wc := &polled[i]; e.settle(wc) {
-			e.lastActive = e.now
-		} else {
+		wc := &polled[i]
+		switch succeeded, sent := wc.Status == verbs.Success, wc.ID&idSend != 0; {
+		case succeeded && sent && !l.failed:
+			l.transport.completed(wc)
+		case succeeded && !sent && answerer.bookAnswer(wc):
+		default:
 			e.accept(wc)
-			settled = false
 		}
 	}
-	return settled
-}
-
-// settle deals with a completion that need not wake the link, and reports whether this was one.
-func (e *Endpoint) settle(wc *verbs.Completion) bool {
-	switch {
-	case e.answerer == nil || wc.Status != verbs.Success:
+	e.lastActive = e.now
+	if l.ready || l.failed {
 		return false
-	case wc.ID&idSend != 0:
-		return e.answerer.bookSend(wc)
 	}
-	return e.answerer.bookAnswer(wc)
+	e.schedule(l, min(l.wakeAt, l.transport.flush()))
+	return true
 }
 
 // keepAnswering goes on polling for as long as the next step would do nothing else.
 func (q *queue) keepAnswering() {
 	e := q.endpoint
 	e.now = e.clock.Now() // or a policy could hear of a send and of its reply at one instant
-	for until := e.now + longestStep; e.now < until && e.answerer != nil && !e.links[0].failed && q.mayLinger(); {
+	for until := e.now + longestStep; e.now < until && e.answerer != nil && q.mayLinger(); {
 		n, err := q.linger(q.polled)
 		if err != nil {
 			q.pollFailed(err)

@@ -61,7 +61,7 @@ func TestOnlyASendLikeItsAnswerIsEchoed(t *testing.T) {
 
 // eager answers every message, and notes the time that a policy would be told.
 type eager struct {
-	answerer
+	transport
 	endpoint   *Endpoint
 	postFails  bool
 	answeredAt []time.Duration
@@ -77,6 +77,8 @@ func (a *eager) bookAnswer(*verbs.Completion) bool {
 	a.booked++
 	return true
 }
+
+func (a *eager) flush() time.Duration { return msgr.Never }
 
 // failingCQ has a message for so many polls, and then a send that failed.
 type failingCQ struct {
@@ -109,10 +111,10 @@ func TestAStepGoesOnAnswering(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var now time.Duration
 			clock := fastclock.New(func() time.Duration { now += tick; return now })
-			e := &Endpoint{clock: &clock, nextTimer: c.timer, links: []*link{{}}}
+			e := &Endpoint{clock: &clock, nextTimer: c.timer, links: []*link{{wakeAt: c.timer}}}
 			e.links[0].endpoint = e
 			a := &eager{endpoint: e, postFails: c.postFails}
-			e.answerer = a
+			e.answerer, e.links[0].transport = a, a
 			q := queue{endpoint: e, cq: &failingCQ{messages: c.messages}, polled: make([]verbs.Completion, 1), spins: true}
 			q.Poll(1)
 

@@ -27,22 +27,11 @@ func (b *bareLink) answerEarly(wc *verbs.Completion) {
 
 // canEcho is false in the warm-up, whose sends have immediate data. The answer to the echo needs a receive of its own.
 func (b *bareLink) canEcho() bool {
-	return b.hasBuilt && b.built.Op == verbs.OpSend && b.pool.posted > 1 && !b.sends.full() && b.isIdle()
+	return b.hasBuilt && b.built.Op == verbs.OpSend && b.pool.posted > 1 && !b.sends.full() &&
+		!b.failed && b.inbox.Len() == 0 && b.unposted == b.outbox.Len()
 }
 
-func (b *bareLink) isIdle() bool {
-	return !b.failed && b.inbox.Len() == 0 && b.unposted == b.outbox.Len()
-}
-
-func (b *bareLink) bookSend(wc *verbs.Completion) bool {
-	if !b.isIdle() {
-		return false
-	}
-	b.completed(wc)
-	return true
-}
-
-// bookAnswer stands for received, Consume and flush.
+// bookAnswer stands for received, Consume and the post in flush.
 func (b *bareLink) bookAnswer(wc *verbs.Completion) bool {
 	if !b.echoed {
 		return false

@@ -37,7 +37,7 @@ func (q *queue) Poll(limit int) int {
 	}
 	switch {
 	case n == 0:
-	case e.answerer != nil:
+	case e.answerer != nil && e.clock != nil:
 		if e.acceptTurns(dst[:n]) {
 			q.keepAnswering()
 		}

@@ -97,17 +97,6 @@ func (c *conn) receivedEarly(wc *verbs.Completion) {
 	c.totals.GrantsReceived += int64(immediateValue(wc.Imm))
 }
 
-// bookSend knows that nothing waits for the slot if an answer is staged.
-func (c *conn) bookSend(wc *verbs.Completion) bool {
-	if !c.volley.ready || c.failed {
-		return false
-	}
-	if c.completed(wc); !c.volley.taken { // or the next slot may hold an answer that is not yet booked
-		c.flushEarly()
-	}
-	return true
-}
-
 // bookAnswer stands for received, Consume and postSegment.
 func (c *conn) bookAnswer(wc *verbs.Completion) bool {
 	v := c.volley
@@ -123,13 +112,5 @@ func (c *conn) bookAnswer(wc *verbs.Completion) bool {
 	c.commit(&v.request[0], length)
 	c.bookSegment(length)
 	v.forecaster.Answered(v.awaited.Length, c.endpoint.now)
-	c.flushEarly()
 	return true
-}
-
-// flushEarly asks the policy what the end of a step would.
-func (c *conn) flushEarly() {
-	if !c.failed {
-		c.endpoint.schedule(&c.link, min(c.wakeAt, c.flush()))
-	}
 }
