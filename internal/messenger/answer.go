@@ -70,7 +70,6 @@ func (e *Endpoint) acceptTurns(polled []verbs.Completion) bool {
 // keepAnswering goes on polling for as long as the next step would do nothing else.
 func (q *queue) keepAnswering() {
 	e := q.endpoint
-	e.now = e.clock.Now() // or a policy could hear of a send and of its reply at one instant
 	for until := e.now + longestStep; e.now < until && e.answerer != nil && q.mayLinger(); {
 		n, err := q.linger(q.polled)
 		if err != nil {

@@ -70,7 +70,7 @@ type eager struct {
 
 func (a *eager) answerEarly(*verbs.Completion) {
 	a.answeredAt = append(a.answeredAt, a.endpoint.now)
-	a.endpoint.links[0].failed = a.postFails
+	a.endpoint.posted, a.endpoint.links[0].failed = true, a.postFails
 }
 
 func (a *eager) bookAnswer(*verbs.Completion) bool {

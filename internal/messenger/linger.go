@@ -39,9 +39,14 @@ func (q *queue) linger(dst []verbs.Completion) (n int, err error) {
 	}
 	if n > 0 && err == nil {
 		e.answerEarly(dst[:n])
-		if e.now = e.clock.Now(); e.answerer != nil {
-			e.now = min(e.now, e.nextTimer-1) // a timer is for the next step, since an answer cannot be taken back
-		}
+		e.takeTime()
 	}
 	return n, err
+}
+
+// takeTime brings the step's time up to date, once a completion has been offered for an early answer.
+func (e *Endpoint) takeTime() {
+	if e.now = e.clock.Now(); e.answerer != nil {
+		e.now = min(e.now, e.nextTimer-1) // a timer is for the next step, since an answer cannot be taken back
+	}
 }

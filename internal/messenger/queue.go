@@ -29,7 +29,9 @@ func (q *queue) Poll(limit int) int {
 	case n == 0 && q.mayLinger():
 		n, err = q.linger(dst)
 	case e.answerer != nil:
-		e.answerEarly(dst[:n])
+		if e.answerEarly(dst[:n]); e.posted {
+			e.takeTime() // or a policy could hear of a send and of its reply at one instant
+		}
 	}
 	if err != nil {
 		q.pollFailed(err)
